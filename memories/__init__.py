@@ -1,0 +1,1 @@
+"""The store: memories, their windows, search and the journal."""

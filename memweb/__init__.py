@@ -1,0 +1,1 @@
+"""The doors: settings, embedded database, commands, pages, HTTP API and MCP."""

@@ -1,0 +1,1 @@
+"""The judgement: detectors, runs and the inbox."""
