@@ -1,0 +1,126 @@
+"""The files of a local model, by hub name or from a folder, and loading it once per process."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from memories.errors import ModelUnavailable
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession, SessionOptions
+    from tokenizers import CompiledTokenizer
+
+RETRY_AFTER_SECONDS = 300
+
+Model = TypeVar("Model")
+
+
+def model_file(model: str, choices: Sequence[str]) -> Path:
+    """The first of `choices` that the model has. The network is used only if none is on disk."""
+    folder = Path(model).expanduser()
+    is_local = folder.is_dir()
+    if not is_local and (folder.is_absolute() or model.startswith(".")):
+        raise FileNotFoundError("there is no such folder")
+    if source := folder if is_local else _cached_snapshot(model):
+        for name in choices:
+            if (source / name).is_file():
+                return source / name
+    if not is_local and (downloaded := _download(model, choices)):
+        return downloaded
+    raise FileNotFoundError(f"it has no {' or '.join(choices)}")
+
+
+def _cached_snapshot(model: str) -> Path | None:
+    # The hub's documented cache layout, read directly: importing its client costs more than a search.
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    repository = Path(HF_HUB_CACHE) / f"models--{model.replace('/', '--')}"
+    main = repository / "refs" / "main"
+    return repository / "snapshots" / main.read_text().strip() if main.is_file() else None
+
+
+def _download(model: str, choices: Sequence[str]) -> Path | None:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
+
+    for name in choices:
+        try:
+            return Path(hf_hub_download(model, name))
+        except RemoteEntryNotFoundError:
+            continue
+        except (HfHubHTTPError, LocalEntryNotFoundError) as error:
+            raise OSError(f"{name} cannot be downloaded ({_first_line(error.__cause__ or error)})") from error
+    return None
+
+
+def _first_line(error: BaseException) -> str:
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
+
+
+def open_tokenizer(model: str, most_tokens: int) -> "CompiledTokenizer":
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(model_file(model, ["tokenizer.json"]))
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(most_tokens)
+    return tokenizer.compile()
+
+
+def session_options() -> "SessionOptions":
+    """Options for a session that runs on its caller's thread, so that no thread spins while idle."""
+    # Read when the library is imported. Without it, onnxruntime reports usage to its maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    return options
+
+
+def open_session(graph: Path | bytes, options: "SessionOptions") -> "InferenceSession":
+    import onnxruntime
+
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def cores() -> int:
+    """How many threads a model may use."""
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(available or 1, 8)
+
+
+class LoadedOnce(Generic[Model]):
+    """Keeps a loaded model for the process, and a failure for long enough to spare a dead hub."""
+
+    def __init__(self, load: Callable[[str], Model], role: str, setting: str) -> None:
+        self._load, self._role, self._setting = load, role, setting
+        self._lock = threading.Lock()
+        self._loaded: dict[str, Model] = {}
+        self._failed: dict[str, tuple[float, str]] = {}
+
+    def get(self, name: str) -> Model:
+        with self._lock:
+            if name in self._loaded:
+                return self._loaded[name]
+            if name not in self._failed or time.monotonic() >= self._failed[name][0]:
+                try:
+                    self._loaded[name] = self._load(name)
+                    return self._loaded[name]
+                except Exception as error:  # onnxruntime and tokenizers raise bare Exception subclasses
+                    self._failed[name] = (time.monotonic() + RETRY_AFTER_SECONDS, _first_line(error))
+            raise self.unavailable(name, self._failed[name][1])
+
+    def unavailable(self, name: str, cause: str) -> ModelUnavailable:
+        return ModelUnavailable(
+            f"The {self._role} {name} cannot be used: {cause}",
+            [
+                "Check the connection to the model hub, or delete a damaged copy from its cache.",
+                f"Set {self._setting}_MODEL to another hub name or to a folder that holds the model.",
+                f"Set {self._setting}=off to work without it.",
+            ],
+        )

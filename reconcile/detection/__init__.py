@@ -1,0 +1,1 @@
+"""Finding contradictions and restatements with rules and a local model."""

@@ -1,0 +1,47 @@
+"""Numbers as people write them."""
+
+import re
+
+SMALL = {
+    word: n
+    for n, word in enumerate(
+        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+        sixteen seventeen eighteen nineteen""".split()
+    )
+}
+TENS = {w: 10 * n for n, w in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+ORDINALS = {
+    word: n
+    for n, word in enumerate(
+        """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+        fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""".split(),
+        1,
+    )
+}
+
+_UNDER_100 = rf"(?:(?:{'|'.join(TENS)})(?:[ -](?:{'|'.join(list(SMALL)[1:10])})\b)?|{'|'.join(SMALL)})\b"
+_SCALE = rf"(?:{'|'.join(SCALES)})\b"
+_SPELT = re.compile(
+    rf"(?<![\w.,-])(?:(?:{_UNDER_100}|a|\d{{1,9}}(?:\.\d{{1,9}})?)(?: {_SCALE}){{1,2}}"
+    rf"(?:(?: and)? {_UNDER_100}(?: {_SCALE}){{0,2}}){{0,3}}|{_UNDER_100})",
+    re.IGNORECASE,
+)
+_GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3}){1,6}(?![\d,]\d|\d)")
+
+
+def in_digits(text: str) -> str:
+    """`text` with "twenty-five", "a dozen" and "1,500" written as 25, 12 and 1500."""
+    return _SPELT.sub(_spelt_value, _GROUPED.sub(lambda found: found[0].replace(",", ""), text))
+
+
+def _spelt_value(found: re.Match[str]) -> str:
+    total = part = 0.0
+    for word in found[0].casefold().replace("-", " ").split():
+        if word in SCALES:
+            part = (part or 1) * SCALES[word]
+            if SCALES[word] >= 1000:
+                total, part = total + part, 0
+        else:
+            part += float(word) if word[0].isdigit() else SMALL.get(word) or TENS.get(word, 0)
+    return f"{total + part:.15g}"
