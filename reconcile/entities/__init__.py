@@ -1,0 +1,1 @@
+"""Entity resolution: which names are certainly one thing, and which need a person."""

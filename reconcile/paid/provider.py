@@ -1,0 +1,81 @@
+"""The server that answers paid questions, and what it charges."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
+from typing import Any
+from urllib.parse import urlsplit
+
+from memories.errors import UsageError
+
+OPENROUTER_URL = "https://openrouter.ai/api/v1"
+MILLION = 1_000_000
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Dollars per token, and per call."""
+
+    input: Decimal
+    output: Decimal
+    call: Decimal = Decimal(0)
+
+    def price(self, input_tokens: int, output_tokens: int, calls: int = 1) -> Decimal:
+        return self.input * input_tokens + self.output * output_tokens + self.call * calls
+
+
+@dataclass(frozen=True)
+class Provider:
+    base_url: str
+    model: str
+    key: str = field(default="", repr=False)
+    rates: Rates | None = None
+    is_openrouter: bool = False
+    takes_temperature: bool = True
+    concurrency: int = 16
+    timeout: float = 120
+    most_output_tokens: int = 1024
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+
+def choose_provider(base_url: str, openrouter_key: str, own_key: str, **options: Any) -> Provider | None:
+    """The provider that the settings describe, or None if they name neither a key nor a server."""
+    if not base_url and not openrouter_key:
+        return None
+    base_url = (base_url or OPENROUTER_URL).rstrip("/")
+    try:
+        address = urlsplit(base_url)
+        is_web = address.scheme in ("http", "https") and address.hostname and address.port != 0
+    except ValueError:
+        is_web = False
+    if not is_web:
+        raise UsageError(
+            "MEMWEB_LLM_BASE_URL must be an http or https address, such as http://localhost:8080/v1."
+        )
+    is_openrouter = f".{address.hostname}".endswith(".openrouter.ai")
+    # OpenRouter's key goes to OpenRouter or to a proxy on this machine, never to a third party.
+    shares_key = bool(openrouter_key) and not own_key and (is_openrouter or address.hostname in _LOOPBACK)
+    key = (openrouter_key if shares_key else own_key).strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError("The API key holds a character that no key has. Paste it again.")
+    return Provider(base_url, key=key, is_openrouter=is_openrouter or shares_key, **options)
+
+
+def dollars(value: object) -> Decimal | None:
+    """An amount from a provider's JSON. Routers list their price as -1, which means unknown."""
+    try:
+        amount = Decimal(str(value))
+    except InvalidOperation:
+        return None
+    return amount if amount.is_finite() and 0 <= amount < MILLION else None
+
+
+def listed_rates(pricing: dict[str, Any]) -> Rates | None:
+    prompt, completion = dollars(pricing.get("prompt")), dollars(pricing.get("completion"))
+    if prompt is None or completion is None:
+        return None
+    reasoning = dollars(pricing.get("internal_reasoning")) or Decimal(0)
+    return Rates(prompt, max(completion, reasoning), dollars(pricing.get("request")) or Decimal(0))

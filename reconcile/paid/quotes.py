@@ -1,0 +1,53 @@
+"""A model's finding counts only if it can point at the words in both memories."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from memories.claims import fold, sentences
+from reconcile.paid.prompts import Clashes, one_line
+
+SHORTEST_QUOTE = 15
+_FINAL_STOPS = ".!?。！？"
+
+
+class VerifiedClash(NamedTuple):
+    other: int
+    """A position in the list of others, from 0."""
+    belief_quote: str
+    other_quote: str
+    reason: str
+    confidence: float
+
+
+def verified_quote(quote: str, text: str) -> str | None:
+    """The quote as `text` has it, if it occurs there, case and spacing aside, and is long enough."""
+    quote = fold(quote)
+    wanted = quote.casefold()
+    if not wanted.strip(_FINAL_STOPS) or wanted not in fold(text).casefold():
+        return None
+    if len(quote) < SHORTEST_QUOTE:
+        whole = {fold(sentence).casefold().rstrip(_FINAL_STOPS) for sentence in sentences(text)}
+        if wanted.rstrip(_FINAL_STOPS) not in whole:
+            return None
+    found = re.search(r"\s+".join(map(re.escape, quote.split())), text, re.IGNORECASE)
+    return found[0] if found else quote
+
+
+def verified_clashes(answer: Clashes, belief: str, others: Sequence[str]) -> Iterator[VerifiedClash | None]:
+    """Each clash that the model asserts, once, or None in its place if it cannot be verified."""
+    seen = set()
+    for clash in answer.clashes:
+        if clash.verdict != "contradictory" or clash.other in seen:
+            continue
+        if not 1 <= clash.other <= len(others):
+            yield None
+            continue
+        ours = verified_quote(clash.belief_quote, belief)
+        theirs = verified_quote(clash.other_quote, others[clash.other - 1])
+        if ours and theirs:
+            seen.add(clash.other)
+            confidence = min(1.0, max(0.0, clash.confidence))
+            yield VerifiedClash(clash.other - 1, ours, theirs, one_line(clash.reason), confidence)
+        else:
+            yield None
