@@ -26,6 +26,14 @@ _NOT_A_VALUE = frozenset(
     slow fast high low big small long short new old easy hard wrong unknown unclear ready secret""".split()
 )
 _AFTER_HEAD = frozenset("of for in on at that which where who to from with".split())
+_ADDS_DETAIL = frozenset(
+    """for on at with from under over near since until during after before when while because but except
+    unless if every each now too""".split()
+)
+_A_TIME = re.compile(
+    r"\b(?:\d{4}s?|January|February|March|April|May|June|July|August|September|October|November|December"
+    r"|spring|summer|autumn|fall|winter|morning|afternoon|evening|(?:hour|day|week|month|year)s?)\.?$"
+)
 _ADJECTIVE = re.compile(r".{3,}(?:[^e]ed|able|ible|ful|less|ous|ly)$")
 _DECORATION = re.compile(r"[`\"“”*]|(?<!\w)['‘]|['’](?!\w)|[.!。]+$")
 _NUMBER_THEN_UNIT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) (?=[a-z%])")
@@ -38,6 +46,10 @@ def is_single_valued(frame: Frame) -> bool:
         return False
     if not _ONE_AMONG_OTHERS.isdisjoint(words) or words[-1].endswith(("n't", "n’t")):
         return False
+    if not _ADDS_DETAIL.isdisjoint(frame.value.split()[1:]):
+        return False
+    if link == "in" and words[-1] != "due" and _A_TIME.search(frame.value):
+        return False  # "born in 1990" and "born in Oslo" share a frame
     if link == "is":
         return _names_one_thing(words, frame.value)
     if link == "of" and words[-2] == "the" and words[-1] in CATEGORIES:
@@ -58,7 +70,7 @@ def _names_one_thing(subject: list[str], value: str) -> bool:
         return False
     is_attribute = head in ATTRIBUTES or subject[-1] in ATTRIBUTES or not SELECTORS.isdisjoint(subject[:end])
     if is_attribute or _is_amount(value):
-        return not (first.islower() and not _AFTER_HEAD.isdisjoint(value.split()[1:]))
+        return True
     is_name = value.removeprefix("the ")[0].isupper() and not value.split()[-1].islower()
     is_role = end < len(subject) or any(word.endswith(("'s", "’s")) for word in subject)
     return is_name and (is_role or subject[0] in ("the", "my", "our"))

@@ -1,0 +1,166 @@
+"""What the rules see in a text: its terms, amounts, names, negation and qualifiers."""
+
+import re
+import threading
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+import Stemmer
+
+from memories.ordinary_words import COMMANDS, COMMON, GRAMMAR
+from reconcile.detection import vocabulary as english
+from reconcile.detection.amounts import Amount, amount_at, plain_amounts
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
+_TOKEN = re.compile(
+    rf"'s\b|(?:(?<!\w)(?:--?|[./#@]))?{_LETTER}+(?:(?:[-./:@]|://|(?<=\d),(?=\d)|'(?!s\b)){_LETTER}+)*[+#]*"
+    rf"|[{_UNSPACED}]|[<>!=]=|[^\w\s.,;:!?'\"`“”‘()\[\]{{}}*—–。、「」«»-]"
+)
+_CONTRACTIONS = [
+    (re.compile(pattern, re.IGNORECASE), full)
+    for pattern, full in (
+        (r"\b(?:can't|cannot) (?:stand|bear)\b", "dislikes"),
+        (r"\b(?:can't|cannot)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"'re\b", " are"),
+        (r"'ve\b", " have"),
+        (r"'ll\b", " will"),
+        (r"\bI'm\b", "I am"),
+        (r"\bnot even\b", "even"),
+        (r"\bused to\b(?<!is used to)(?<!are used to)", "formerly"),
+        (r" & ", " and "),
+    )
+]
+_PLAIN_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
+_stemmers = threading.local()
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    written: tuple[str, ...]
+    # One for each of `written`: a lower-case word, or an amount with its unit.
+    words: tuple[str, ...]
+    # One for each of `written`: the stem, which is what two texts are compared by.
+    terms: tuple[str, ...]
+    content: frozenset[str]
+    names: frozenset[str]
+    amounts: dict[str, Amount]
+    negations: int
+    qualifiers: frozenset[str]
+    is_english: bool
+
+    @property
+    def is_past(self) -> bool:
+        """Whether its first verb is in the past tense."""
+        for word, term in zip(self.words, self.terms, strict=True):
+            if word in english.PAST_MARKERS or (
+                word.endswith("ed") and term != word and term not in self.names
+            ):
+                return True
+            if word in ("is", "are", "am", "has", "have", "be", "does", "do", "will", "must", "can", "gets"):
+                return False
+        return False
+
+    @property
+    def dates(self) -> frozenset[str]:
+        """The terms that say when."""
+        return frozenset(
+            term
+            for word, term in zip(self.words, self.terms, strict=True)
+            if _is_date(word, term, self.names)
+        )
+
+
+def _is_date(word: str, term: str, names: frozenset[str]) -> bool:
+    if word in english.MONTHS:
+        return term in names
+    return (
+        word in english.WEEKDAYS
+        or word in english.SEASONS
+        or word in english.RELATIVE_DAYS
+        or bool(re.fullmatch(r"(?:19|20)\d\d(?:[-/]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.]\d{2,4}", word))
+    )
+
+
+def stem(word: str) -> str:
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english")
+    return _stemmers.english.stemWord(word) if word.isalpha() else word
+
+
+@lru_cache(maxsize=8192)
+def read(text: str) -> Reading:
+    tokens = _tokens(text)
+    lowered = [token.casefold() for token in tokens]
+    written, words, terms, names, amounts = [], [], [], set(), {}
+    at = 0
+    while at < len(tokens):
+        token, word, width = tokens[at], lowered[at], 1
+        if found := amount_at(lowered, at):
+            amount, width = found
+            token = " ".join(tokens[at : at + width])
+            word = term = f"{amount.value} {amount.kind}".strip()
+            amounts[term] = amount
+        else:
+            term = stem(word)
+            if _is_name(token, opens=at == 0):
+                names.add(term)
+        written.append(token)
+        words.append(word)
+        terms.append(term)
+        at += width
+    return Reading(
+        written=tuple(written),
+        words=tuple(words),
+        terms=tuple(terms),
+        content=frozenset(t for w, t in zip(words, terms, strict=True) if w not in english.FUNCTION_WORDS),
+        names=frozenset(names),
+        amounts=amounts,
+        negations=sum(word in english.NEGATIONS or word in english.DENIALS for word in words),
+        qualifiers=frozenset(
+            english.QUALIFIERS[word]
+            for word, term in zip(words, terms, strict=True)
+            if word in english.QUALIFIERS and term not in names
+        ),
+        is_english=_is_english(tokens),
+    )
+
+
+def _tokens(text: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
+    for contraction, full in _CONTRACTIONS:
+        text = contraction.sub(full, text)
+    tokens: list[str] = []
+    for token in _TOKEN.findall(plain_amounts(text)):
+        tokens += token.split("-") if "-" in token and _PLAIN_COMPOUND.fullmatch(token) else [token]
+    return tokens
+
+
+def _is_name(token: str, opens: bool) -> bool:
+    """A capitalised word that is not an ordinary one opening a sentence, or an identifier."""
+    if not token.replace("'", "").isalpha():
+        return len(token) > 1 and any(map(str.isalnum, token))
+    word = token.lower()
+    if token == word or word in english.FUNCTION_WORDS:
+        return token == "US"
+    if word in english.MONTHS or word in english.WEEKDAYS:
+        return True
+    is_ordinary = word in COMMON or word in COMMANDS or word.removesuffix("s") in COMMON
+    return word not in GRAMMAR and not (opens and token.istitle() and is_ordinary)
+
+
+def _is_english(tokens: list[str]) -> bool:
+    """Judged by the lower-case words, since names come from any language."""
+    plain = [
+        token for n, token in enumerate(tokens) if token.isalpha() and (n == 0 or not token[0].isupper())
+    ]
+    foreign = sum(
+        token.lower() in english.FOREIGN or not (token.isascii() or token.istitle()) for token in plain
+    )
+    native = sum(
+        token.lower() in GRAMMAR and token not in ("a", "in", "am", "an", "so", "no") for token in plain
+    )
+    return foreign <= native or foreign * 6 < len(plain)
