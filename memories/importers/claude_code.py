@@ -1,0 +1,72 @@
+"""A Claude Code memory folder: MEMORY.md, mostly an index, beside a Markdown file for each memory."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from memories.importers import notes
+from memories.importers.files import TextFile
+from memories.importers.front_matter import split_front_matter
+from memories.importers.markdown import Statement, without_bold
+from memories.importers.records import Reading, Record
+from memories.importers.rows import Row, plain_name
+
+INDEX = "memory.md"
+_TYPES = {"user": "semantic", "feedback": "user_preference", "project": "semantic", "reference": "semantic"}
+_OPENING_LINK = re.compile(
+    r"(?:[^\[\n]{0,200}: )?(?:See )?\[[^\]]{0,300}\]\(<?([^)#>]{1,300}\.md)[^)]{0,300}\)"
+)
+
+
+def is_memory_file(file: TextFile) -> bool:
+    front_matter, _ = split_front_matter(file.text)
+    names = set(map(plain_name, front_matter or ()))
+    return file.path.name.lower() == INDEX or ("name" in names and bool(names & {"type", "metadata"}))
+
+
+def read(file: TextFile, reading: Reading, imported: frozenset[Path]) -> None:
+    """`imported` is every file of this import: an index line is redundant only if its target is one."""
+    workspace = _project_of(file.path)
+    front_matter, text = split_front_matter(file.text)
+    if file.path.name.lower() == INDEX:
+        notes.read(file, reading, workspace, lambda line: _target(line, file.path) in imported)
+        return
+    if front_matter is None:
+        notes.read(file, reading, workspace)
+        return
+    row = Row.of(front_matter, reading.date_order)
+    nested = row.take("metadata")
+    metadata = Row.of(nested if isinstance(nested, dict) else {"metadata": nested}, reading.date_order)
+    name, description = row.text("name"), row.text("description")
+    kind = row.word("type") or metadata.word("type")
+    content = text.strip()
+    if not (body := without_bold(content) or description or name):
+        reading.warn(file.name, "the file is empty")
+        return
+    place = file.place(text[: text.index(content)].count("\n") + 1 if content else 1)
+    fields = {
+        "body": body,
+        "title": ": ".join(part for part in (name, description) if part and part != body),
+        "type": _TYPES.get(kind or "", kind),
+        "tags": [*([kind] if kind in _TYPES else []), *row.labels("tags")],
+        "workspace": workspace,
+        "session_id": row.text("originSessionId") or metadata.text("originSessionId"),
+    }
+    dates = ("created", "created_at", "date", "modified")
+    reading.add(Record(place, fields, created_at=row.date(*dates) or metadata.date(*dates)))
+    row.report_unused(reading, file.place(1))
+    metadata.report_unused(reading, file.place(1), but=["node_type"])
+
+
+def _target(statement: Statement, index: Path) -> Path | None:
+    link = _OPENING_LINK.match(statement.text)
+    return Path(os.path.normpath(index.parent / unquote(link[1]))) if link else None
+
+
+def _project_of(path: Path) -> str | None:
+    """Claude Code keeps each project's memories apart, in projects/NAME/memory."""
+    match Path(os.path.normpath(path.absolute())).parts[-4:-1]:
+        case ("projects", project, "memory"):
+            return project.strip("-") or None
+    return None
