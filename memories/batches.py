@@ -1,0 +1,286 @@
+"""A batch of ops: checked, then written in one transaction with a fixed number of queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from uuid import UUID
+
+from memories import drafts, limits, retiring, slots, windows
+from memories.consolidation import consolidate
+from memories.errors import Forbidden, MemwebError, PathTaken, TooLarge
+from memories.fields import validated
+from memories.journal import Journal, recording
+from memories.models import Change, Memory
+from memories.ops import Line, Op, OpDefaults
+from memories.vocabulary import Cause
+
+
+@dataclass(slots=True)
+class FrameConflict:
+    path: str | None
+    batch_index: int | None
+    claim: str
+    same_value: bool
+
+
+@dataclass(slots=True)
+class NearDuplicate:
+    path: str | None
+    batch_index: int | None
+    similarity: float
+    claim: str
+    diverges: list[str]
+
+
+@dataclass(slots=True)
+class PossibleContradiction:
+    path: str | None
+    batch_index: int | None
+    claim: str
+    confidence: float
+    reason: str
+
+
+@dataclass(slots=True)
+class OpResult:
+    index: int
+    ok: bool = False
+    id: UUID | None = None
+    path: str | None = None
+    deduped: bool = False
+    existing_path: str | None = None
+    code: str | None = None
+    error: str | None = None
+    skipped: bool = False
+    conflict: FrameConflict | None = None
+    near_duplicates: list[NearDuplicate] | None = None
+    possible_contradictions: list[PossibleContradiction] | None = None
+    consolidated_into: int | None = None
+    superseded_path: str | None = None
+
+
+@dataclass
+class Summary:
+    total: int = 0
+    written: int = 0
+    deduped: int = 0
+    failed: int = 0
+    skipped: int = 0
+    consolidated: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """An op that passed validation. `stored` is the memory that ends up standing for it."""
+
+    place: str
+    memory: Memory
+    result: OpResult
+    stored: Memory | None = None
+
+
+@dataclass
+class Batch:
+    continue_on_error: bool
+    entries: list[Entry] = field(default_factory=list)
+    results: list[OpResult] = field(default_factory=list)
+    id: UUID | None = None
+    any_failed: bool = False
+
+    @property
+    def abandoned(self) -> bool:
+        return self.any_failed and not self.continue_on_error
+
+    def fail(self, result: OpResult, place: str, error: MemwebError) -> None:
+        self.any_failed = True
+        result.code, result.error = error.code, f"{place}: {error}"
+
+    def summary(self) -> Summary:
+        summary = Summary(total=len(self.results))
+        for result in self.results:
+            if result.error:
+                summary.failed += 1
+            elif result.skipped:
+                summary.skipped += 1
+            elif result.consolidated_into is not None:
+                summary.consolidated += 1
+            elif result.deduped:
+                summary.deduped += 1
+            else:
+                summary.written += 1
+        return summary
+
+
+def check_batch(
+    lines: Iterable[Line], defaults: OpDefaults, *, continue_on_error: bool, confined_to: str | None = None
+) -> Batch:
+    """Validate every op, without the database. A malformed line raises unless errors are passed over."""
+    batch = Batch(continue_on_error)
+    lines = list(islice(lines, limits.BATCH_OPS + 1))
+    if len(lines) > limits.BATCH_OPS:
+        raise TooLarge(
+            f"The batch is over the limit of {limits.BATCH_OPS:,} ops.", ["Split it into several."]
+        )
+    for index, line in enumerate(lines):
+        if line.malformed and not continue_on_error:
+            hint = "Nothing was written. Fix the line, or pass --continue-on-error to write the good ones."
+            raise type(line.malformed)(f"{line.place}: {line.malformed}", [hint])
+        batch.results.append(result := OpResult(index))
+        try:
+            if line.malformed:
+                raise line.malformed
+            memory = drafts.draft(validated(Op, line.raw), defaults)
+            _check_confinement(memory, confined_to)
+            batch.entries.append(Entry(line.place, memory, result))
+        except MemwebError as error:
+            batch.fail(result, line.place, error)
+    return batch
+
+
+def _check_confinement(memory: Memory, workspace: str | None) -> None:
+    if workspace is None:
+        return
+    if memory.workspace != workspace:
+        raise Forbidden(f"workspace: this token can write only to {workspace!r}")
+    # Paths are unique across workspaces, so a free choice would reveal which ones exist elsewhere.
+    if memory.path and memory.path.rpartition("/")[0] != workspace:
+        raise Forbidden(f"path: this token can only choose paths of the form {workspace}/NAME")
+
+
+def write_batch(batch: Batch, *, detect_conflicts: bool = False, last_wins: bool = False) -> None:
+    """Store the batch and fill in its results."""
+    if batch.entries and not batch.abandoned:
+        try:
+            with recording(Change.Kind.BATCH, {entry.memory.workspace for entry in batch.entries}) as journal:
+                _write(journal, batch, detect_conflicts, last_wins)
+                journal.change.summary = asdict(batch.summary())
+            batch.id = journal.change.id
+        except _Abandon:
+            pass
+    for result in batch.results:
+        result.skipped = not result.ok and not result.error
+        if not result.ok:
+            result.near_duplicates = result.possible_contradictions = None
+
+
+class _Abandon(Exception):
+    """Rolls back a batch that has a failed op."""
+
+
+def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bool) -> None:
+    _check_paths(batch, last_wins)
+    if batch.abandoned:
+        raise _Abandon
+    entries = [entry for entry in batch.entries if not entry.result.error]
+    for entry in entries:
+        drafts.stamp(entry.memory, journal.now)
+
+    groups = _slot_groups(entries) if detect_conflicts or last_wins else {}
+    # One instance per stored row, so that a later step sees what an earlier one did to it.
+    stored = {memory.id: memory for memory in slots.active_with_text({e.memory.text_key for e in entries})}
+    stored.update({memory.id: memory for memory in slots.active_in(groups.keys())})
+    active = slots.by_slot(stored.values())
+    if detect_conflicts:
+        for slot, group in groups.items():
+            _report_conflicts(group, active[slot])
+    created = _consolidate(journal, groups, active) if last_wins else []
+    remaining = [entry for entry in entries if entry.stored is None]
+    created += _store_or_dedupe(journal, remaining, [m for m in (*stored.values(), *created) if m.is_active])
+
+    drafts.assign_paths(created)
+    for entry in entries:
+        assert entry.stored
+        result = entry.result
+        result.ok, result.id, result.path = True, entry.stored.id, entry.stored.path
+        result.existing_path = result.path if result.deduped else None
+
+
+def _check_paths(batch: Batch, last_wins: bool) -> None:
+    """A taken path fails an op, unless the op repeats the memory that has it, as a second run does."""
+    named = [entry for entry in batch.entries if entry.memory.path]
+    if not named:
+        return
+    holders = {m.path: m for m in Memory.objects.kept().filter(path__any={e.memory.path for e in named})}
+    for entry in named:
+        holder = holders.setdefault(entry.memory.path, entry.memory)
+        is_current = holder.is_active or (last_wins and holder.cause == Cause.SUPERSEDED)
+        if holder.text_key != entry.memory.text_key or not is_current:
+            batch.fail(entry.result, entry.place, PathTaken(f"path: {holder.path!r} is already taken"))
+
+
+def _slot_groups(entries: list[Entry]) -> dict[bytes | None, list[Entry]]:
+    groups: dict[bytes | None, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.memory.slot and not entry.memory.article_html:
+            groups[entry.memory.slot].append(entry)
+    for slot in slots.several_valued(groups.keys()):
+        del groups[slot]
+    return groups
+
+
+def _report_conflicts(group: list[Entry], active: list[Memory]) -> None:
+    if len(group) + len(active) < 2:
+        return
+    in_store, in_batch = slots.Rivals(active), slots.Rivals()
+    indexes: dict[UUID, int] = {}
+    for entry in group:
+        memory = entry.memory
+        rival = (
+            in_store.with_other_value(memory)
+            or in_batch.with_other_value(memory)
+            or in_store.with_other_text(memory)
+            or in_batch.with_other_text(memory)
+        )
+        if rival:
+            index = indexes.get(rival.id)
+            path = rival.path if index is None else None
+            entry.result.conflict = FrameConflict(path, index, rival.claim, slots.same_value(rival, memory))
+        in_batch.add(memory)
+        indexes[memory.id] = entry.result.index
+
+
+def _consolidate(
+    journal: Journal, groups: dict[bytes | None, list[Entry]], active: dict[bytes | None, list[Memory]]
+) -> list[Memory]:
+    contested = {
+        slot: group
+        for slot, group in groups.items()
+        if len({memory.text_key for memory in (*active[slot], *(entry.memory for entry in group))}) > 1
+    }
+    history = slots.by_slot(
+        slots.superseded_in(
+            [slot for slot, group in contested.items() if len(group) > 1 or group[0].memory.dated]
+        )
+    )
+    created = []
+    for slot, (first, *later) in contested.items():
+        ops = [entry.memory for entry in (first, *later)]
+        outcome = consolidate(journal, ops, active[slot], history[slot])
+        created += outcome.created
+        first.stored = outcome.memory
+        first.result.deduped = not outcome.is_new
+        first.result.superseded_path = outcome.superseded.path if outcome.superseded else None
+        for entry in later:
+            entry.stored, entry.result.consolidated_into = outcome.memory, first.result.index
+    return created
+
+
+def _store_or_dedupe(journal: Journal, entries: list[Entry], active: list[Memory]) -> list[Memory]:
+    twins = slots.by_text(active)
+    created = []
+    copies: dict[Memory, list[Memory]] = defaultdict(list)
+    for entry in entries:
+        memory = entry.memory
+        same_text = twins[memory.text_key]
+        twin = next((twin for twin in same_text if windows.stands_for(twin, memory, journal.now)), None)
+        if twin:
+            entry.stored, entry.result.deduped = twin, True
+            copies[twin].append(memory)
+        else:
+            entry.stored = journal.step().create(memory)
+            created.append(memory)
+            same_text.append(memory)
+    for twin, repeats in copies.items():
+        retiring.absorb_labels(journal, twin, repeats)
+    return created

@@ -1,0 +1,87 @@
+"""Reading and writing many rows in one statement, and the locks that order writers."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from operator import attrgetter
+from typing import Any
+
+import orjson
+from django.db import connection, models
+
+# Workspaces share this many locks, since PostgreSQL's lock table is small and an import can have thousands.
+WORKSPACE_LOCKS = 128
+
+
+class Lock(IntEnum):
+    """The first key of each kind of advisory lock."""
+
+    MIGRATION = 0x6D770000
+    WORKSPACE = 0x6D770001
+    VECTOR_SERIAL = 0x6D770002
+    RUN = 0x6D770003
+    LIVE_RUN = 0x6D770004
+
+
+@models.Field.register_lookup
+@models.ForeignObject.register_lookup
+class AnyOf(models.Lookup):
+    """`field__any=values`: like `__in`, with the values sent as one array, however many they are."""
+
+    lookup_name = "any"
+    prepare_rhs = False
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, params = self.process_lhs(compiler, connection)
+        kind = self.lhs.output_field.cast_db_type(connection)
+        return f"{column} = ANY(%s::{kind}[])", [*params, list(self.rhs)]
+
+
+def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall() if cursor.description else []
+
+
+def to_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    with (
+        connection.wrap_database_errors,
+        connection.cursor() as cursor,
+        cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN") as copy,
+    ):
+        for row in rows:
+            copy.write_row(row)
+
+
+def insert(rows: Sequence[models.Model]) -> None:
+    """Insert instances of one model. It may have no JSON column."""
+    if not rows:
+        return
+    meta = rows[0]._meta
+    columns = [field.attname for field in meta.concrete_fields if field is not meta.auto_field]
+    copy_rows(type(rows[0]), columns, map(attrgetter(*columns), rows))
+    for row in rows:
+        row._state.adding = False
+
+
+def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:
+    """Set columns by id. Every state has the same keys."""
+    if states:
+        table = model._meta.db_table
+        assignments = ", ".join(f'"{column}" = new."{column}"' for column in states[0] if column != "id")
+        fetch(
+            f"UPDATE {table} old SET {assignments} FROM json_populate_recordset(NULL::{table}, %s) new "
+            "WHERE old.id = new.id AND old.id = ANY(%s::uuid[])",
+            [to_json(states), [state["id"] for state in states]],
+        )
+
+
+def lock_workspaces(workspaces: Iterable[str]) -> None:
+    """Wait for other writers, until this transaction ends. Locks are taken in one order, so none deadlock."""
+    keys = sorted({zlib.crc32(workspace.encode()) % WORKSPACE_LOCKS for workspace in workspaces})
+    fetch("SELECT pg_advisory_xact_lock(%s, key) FROM unnest(%s::int[]) key", [int(Lock.WORKSPACE), keys])

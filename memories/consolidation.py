@@ -1,0 +1,120 @@
+"""Last-wins: the ops and stored memories of one slot become one line of versions."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from memories import retiring, windows
+from memories.journal import Journal
+from memories.models import Memory
+
+
+@dataclass
+class Consolidated:
+    """`memory` holds the slot's last written value; it was stored before unless `is_new`."""
+
+    memory: Memory
+    is_new: bool
+    created: list[Memory]
+    superseded: Memory | None
+
+
+def _in_order(memories: list[Memory], placed: set[Memory]) -> list[Memory]:
+    """Arrival order, except that among neighbours that state a start, the later date comes later."""
+    line: list[Memory] = []
+    for has_date, run in groupby(memories, key=lambda memory: memory.dated or memory in placed):
+        members = list(run)
+        line += sorted(members, key=lambda memory: memory.valid_from) if has_date else members
+    return line
+
+
+def _version(memory: Memory) -> tuple[object, ...]:
+    return memory.text_key, memory.valid_from if memory.dated else None
+
+
+def consolidate(
+    journal: Journal, ops: list[Memory], active: list[Memory], history: list[Memory]
+) -> Consolidated:
+    """`history` is the slot's superseded memories, needed only for several ops or a dated one."""
+    known = {_version(memory): memory for memory in (*history, *active)}
+    # A dated op can land between past versions, so those take their place in the line as well.
+    past = [memory for memory in history if active and not windows.is_empty(memory)]
+    past = past if any(op.dated for op in ops) else []
+    line = _in_order([*past, *active, *ops], placed=set(past))
+    incoming = set(ops)
+    while line[-1] not in incoming and not line[-1].is_active:
+        line.pop()
+    last = line[-1]
+    unheard = [op for op in ops if _version(op) not in known]
+
+    if last in incoming and _restates(last, active, unheard, journal):
+        # The value stands, so it goes last. What the ops displaced on the way still joins its history.
+        keep = {op for op in unheard if op.text_key != last.text_key}
+        line = [memory for memory in line if memory is not active[0]] + active
+        retiring.absorb_labels(journal, active[0], [op for op in ops if op.text_key == last.text_key])
+    else:
+        keep = {op for op in ops if op is last or (last in incoming and not op.dated)}.union(unheard)
+    line = _without_repeats([memory for memory in line if memory not in incoming or memory in keep], incoming)
+
+    created = [memory for memory in line if memory in incoming]
+    superseded = _chain(journal, line, incoming) if created else None
+    if last in incoming:
+        return Consolidated(line[-1], line[-1] in incoming, created, superseded)
+    if created:
+        return Consolidated(created[-1], True, created, superseded)
+    return Consolidated(known[_version(ops[-1])], False, [], None)
+
+
+def _restates(last: Memory, active: list[Memory], unheard: list[Memory], journal: Journal) -> bool:
+    """Whether the winning op repeats the slot's only value, with no dated change in between."""
+    return (
+        len(active) == 1
+        and active[0].text_key == last.text_key
+        and windows.stands_for(active[0], last, journal.now)
+        and not any(
+            op.dated and op.valid_from >= active[0].valid_from
+            for op in unheard
+            if op.text_key != last.text_key
+        )
+    )
+
+
+def _without_repeats(line: list[Memory], incoming: set[Memory]) -> list[Memory]:
+    """An op that only repeats the op before it adds its labels, not a version."""
+    kept: list[Memory] = []
+    for memory in line:
+        before = kept[-1] if kept else None
+        if (
+            before
+            and {before, memory} <= incoming
+            and (before.text_key, before.valid_until) == (memory.text_key, memory.valid_until)
+            and before.valid_from <= memory.valid_from
+        ):
+            labels = retiring.merged_labels(before, [memory])
+            before.tags, before.entities = labels["tags"], labels["entities"]
+        else:
+            kept.append(memory)
+    return kept
+
+
+def _chain(journal: Journal, line: list[Memory], incoming: set[Memory]) -> Memory | None:
+    """Supersede along the line, from its end. Returns the newest stored memory that lost its place."""
+    step = journal.step()
+    displaced: list[Memory] = []
+    follower: Memory | None = None
+    next_op: Memory | None = None
+    for memory in reversed(line):
+        if memory in incoming:
+            step.create(memory)
+            if follower:
+                retiring.supersede(step, memory, follower)
+            # An op that was displaced in the same instant never held the slot, so it replaces nothing.
+            if not (follower and windows.is_empty(memory)):
+                follower = next_op = memory
+            continue
+        if next_op and (memory.is_active or windows.end_of(memory) > next_op.valid_from):
+            if memory.is_active:
+                displaced.append(memory)
+            retiring.supersede(step, memory, next_op)
+        if follower is None or not windows.is_empty(memory):
+            follower = memory
+    return max(displaced, key=lambda memory: memory.arrival, default=None)

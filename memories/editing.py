@@ -1,0 +1,104 @@
+"""Correcting and archiving one memory."""
+
+from dataclasses import dataclass
+from typing import Self
+from uuid import UUID
+
+from pydantic import model_validator
+
+from memories import drafts, reading, retiring
+from memories.claims import fold
+from memories.errors import WrongState
+from memories.fields import Body, Moment, Text, validated
+from memories.journal import Step, recording
+from memories.models import Change, Memory
+from memories.ops import Input, Op, OpDefaults
+from memories.vocabulary import Cause
+
+
+class Correction(Input):
+    """With both `claim` and `body`, the body follows the claim unless it already contains it."""
+
+    claim: Body | None = None
+    body: Body | None = None
+    title: Text | None = None
+    reason: Text | None = None
+    valid_from: Moment | None = None
+
+    @model_validator(mode="after")
+    def _has_text(self) -> Self:
+        if not (self.claim or self.body):
+            raise ValueError("claim: give the corrected claim or body")
+        return self
+
+    @property
+    def text(self) -> str:
+        if self.claim and self.body and fold(self.claim) not in fold(self.body):
+            return f"{self.claim}\n\n{self.body}"
+        return self.body or self.claim or ""
+
+
+class _Reason(Input):
+    reason: Text
+
+
+@dataclass
+class Corrected:
+    id: UUID
+    path: str
+    superseded_path: str
+    batch_id: UUID
+
+
+@dataclass
+class Archived:
+    id: UUID
+    path: str
+    batch_id: UUID
+
+
+def replace(step: Step, losers: list[Memory], correction: Correction) -> Memory:
+    """Write one memory that supersedes all of `losers` and inherits from them, the last one first."""
+    model = losers[-1]
+    op = {"body": correction.text, "title": correction.title, "valid_from": correction.valid_from}
+    winner = drafts.draft(validated(Op, op), OpDefaults())
+    if correction.claim and correction.body:
+        winner.claim = fold(correction.claim)
+    winner.workspace, winner.type, winner.importance = model.workspace, model.type, model.importance
+    winner.task_status, winner.due = model.task_status, model.due
+    labels = retiring.merged_labels(winner, losers)
+    winner.tags, winner.entities = labels["tags"], labels["entities"]
+    drafts.stamp(winner, step.journal.now)
+    drafts.assign_paths([winner])
+    step.create(winner)
+    for loser in losers:
+        retiring.supersede(step, loser, winner, reason=correction.reason or "")
+    if any(winner.valid_from < loser.valid_from for loser in losers):
+        retiring.end_earlier_versions(step, reading.earlier_versions([loser.id for loser in losers]), winner)
+    return winner
+
+
+def correct(ref: str, correction: Correction, workspace: str | None = None) -> Corrected:
+    target = reading.find_memory(ref, workspace)
+    with recording(Change.Kind.CORRECTION, [target.workspace]) as journal:
+        target = reading.find_memory(target.id)
+        if not target.is_active:
+            current = [version.path for version in reading.versions_of(target) if version.is_active]
+            hints = [f"Correct its current version, {path}." for path in current] or ["Write a new memory."]
+            raise WrongState(f"{target.path} is no longer active ({target.cause}).", hints)
+        winner = replace(journal.step(), [target], correction)
+        journal.change.summary = {"written": 1}
+    return Corrected(winner.id, winner.path, target.path, journal.change.id)
+
+
+def archive(ref: str, reason: str, workspace: str | None = None) -> Archived:
+    """Retire a memory. Archiving one that a run folded away keeps undo from bringing it back."""
+    reason = validated(_Reason, {"reason": reason}).reason
+    target = reading.find_memory(ref, workspace)
+    with recording(Change.Kind.ARCHIVE, [target.workspace]) as journal:
+        target = reading.find_memory(target.id)
+        if target.cause in (Cause.ARCHIVED, Cause.UNDONE):
+            raise WrongState(f"{target.path} is already archived.")
+        retiring.archive(journal.step(), target, reason)
+        journal.change.summary = {"archived": 1}
+    return Archived(target.id, target.path, journal.change.id)

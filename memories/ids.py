@@ -1,0 +1,24 @@
+"""Ids that sort in the order in which they were made."""
+
+import secrets
+import threading
+import time
+from uuid import UUID
+
+_lock = threading.Lock()
+_last_tick = 0
+
+
+def new_id() -> UUID:
+    """A version 7 UUID whose 12 spare bits count on, so that one process never goes backwards."""
+    global _last_tick
+    with _lock:
+        _last_tick = tick = max(_last_tick + 1, time.time_ns() * 4096 // 1_000_000)
+    return UUID(int=(tick >> 12) << 80 | 7 << 76 | (tick & 0xFFF) << 64 | 2 << 62 | secrets.randbits(62))
+
+
+def parse_id(text: str | UUID) -> UUID | None:
+    try:
+        return UUID(str(text))
+    except ValueError:
+        return None

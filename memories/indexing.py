@@ -1,0 +1,163 @@
+"""Working off the backlog: names and vectors for new memories, and rebuilding everything derived."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max, Min, QuerySet
+
+from memories import bulk, lookups
+from memories.errors import ModelUnavailable
+from memories.models import Backlog, Embedding, Memory
+from memories.progress import Progress, silent
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from memories.embedder import Embedder
+
+CHUNK = 2000
+# After this many new rows the planner's statistics are refreshed, without waiting for autovacuum.
+ANALYZE_AFTER = 1000
+Stage = Backlog.Stage
+
+
+@dataclass
+class IndexReport:
+    indexed: int
+    waiting_for_vectors: int
+    not_embedded_because: str | None
+
+
+def try_embedder() -> "tuple[Embedder | None, str | None]":
+    """The embedder, or the reason why there is none."""
+    from memories.embedder import load_embedder
+
+    try:
+        return load_embedder(), None
+    except ModelUnavailable as error:
+        return None, str(error)
+
+
+def pending() -> QuerySet[Backlog]:
+    """The backlog that can be worked on with the present settings."""
+    return Backlog.objects.all() if settings.MEMWEB_EMBED else Backlog.objects.filter(stage__lt=Stage.VECTOR)
+
+
+def has_foreign_vectors(workspace: str | None = None) -> bool:
+    """Whether some vectors come from another model, and so cannot be compared until `reindex` is done."""
+    models = Embedding.objects.aggregate(first=Min("model"), last=Max("model"))
+    if set(models.values()) <= {None, settings.MEMWEB_EMBED_MODEL}:
+        return False
+    foreign = Embedding.objects.exclude(model=settings.MEMWEB_EMBED_MODEL)
+    return workspace is None or foreign.filter(workspace=workspace).exists()
+
+
+def lacks_vectors(workspace: str | None = None) -> bool:
+    waiting = Backlog.objects.filter(memory__workspace=workspace) if workspace else Backlog.objects.all()
+    return waiting.order_by("stage").exists() or has_foreign_vectors(workspace)
+
+
+def index_backlog(
+    *,
+    only: Collection[UUID] | None = None,
+    most: int | None = None,
+    wait: bool = True,
+    known: "Mapping[bytes, np.ndarray] | None" = None,
+    progress: Progress = silent,
+) -> IndexReport:
+    """Index waiting memories a chunk at a time; each chunk is committed, so a stop loses little.
+
+    With `wait`, rows that another process has claimed are waited for, so all are done on return; workers pass
+    False and share the backlog. `known` holds vectors that are already computed, by text key.
+    """
+    chosen = pending() if only is None else pending().filter(memory__any=only)
+    total = chosen.count()
+    embedder, problem = try_embedder() if total else (None, None)
+    if embedder is None and total:
+        chosen = chosen.filter(stage__lt=Stage.VECTOR)
+        total = chosen.count()
+    total = min(total, most or total)
+    done = 0
+    while done < total:
+        progress("Indexing", done, total)
+        with transaction.atomic():
+            claimed = chosen.select_for_update(skip_locked=not wait).order_by("stage", "pk")
+            stages = dict(claimed.values_list("memory_id", "stage")[: min(CHUNK, total - done)])
+            if not stages:
+                break
+            problem = _index(stages, embedder, known or {}) or problem
+            embedder = None if problem else embedder
+        done += len(stages)
+        progress("Indexing", done, total)
+    if done >= ANALYZE_AFTER:
+        refresh_statistics()
+    waiting = Backlog.objects.count() if problem or not settings.MEMWEB_EMBED else 0
+    return IndexReport(done, waiting, (problem or try_embedder()[1]) if waiting else None)
+
+
+def _index(
+    stages: dict[UUID, int], embedder: "Embedder | None", known: "Mapping[bytes, np.ndarray]"
+) -> str | None:
+    memories = list(Memory.objects.filter(id__any=stages).order_by("id"))
+    matrix = problem = None
+    try:
+        matrix = embed_memories(embedder, memories, known) if embedder and memories else None
+    except ModelUnavailable as error:
+        problem = str(error)
+    if stale := [memory for memory in memories if stages[memory.id] == Stage.REBUILD]:
+        lookups.rebuild(stale)
+    lookups.link_entities(
+        [memory for memory in memories if stages[memory.id] <= Stage.NAMES], find_names=True
+    )
+    rows = Backlog.objects.filter(memory__any=stages)
+    if embedder and matrix is not None:
+        from memories import vectors
+
+        rows.delete()
+        vectors.store(embedder.name, memories, matrix)
+    else:
+        rows.filter(memory__any=[memory.id for memory in memories]).update(stage=Stage.VECTOR)
+        rows.exclude(stage=Stage.VECTOR).delete()
+    return problem
+
+
+def embed_memories(
+    embedder: "Embedder", memories: Sequence[Memory], known: "Mapping[bytes, np.ndarray]"
+) -> "np.ndarray":
+    """A row for each memory. Each distinct text that is not `known` is embedded once."""
+    import numpy as np
+
+    texts = {memory.text_key: _text_for_vector(memory) for memory in memories if memory.text_key not in known}
+    fresh = dict(zip(texts, embedder.embed(list(texts.values())), strict=True)) if texts else {}
+    return np.stack([fresh[m.text_key] if m.text_key in fresh else known[m.text_key] for m in memories])
+
+
+def _text_for_vector(memory: Memory) -> str:
+    # The model reads only the start of a long text, so a claim that is marked further down goes first.
+    return memory.body if memory.body.startswith(memory.claim[:20]) else f"{memory.claim}\n{memory.body}"
+
+
+def refresh_statistics() -> None:
+    bulk.fetch(
+        "ANALYZE (SKIP_LOCKED) memories_memory (id, workspace, status, type, cause, superseded_by_id), "
+        "memories_lookup (memory_id, workspace, slot), memories_embedding (memory_id, model, serial), "
+        "memories_backlog, memories_mention (memory_id, entity_id), memories_entity (id, merged_into_id)"
+    )
+
+
+def reindex(progress: Progress = silent) -> IndexReport:
+    """Rebuild keys, terms, entity links and vectors. One that was cut short goes on where it stopped."""
+    if Backlog.objects.filter(stage=Stage.REBUILD).exists():
+        wanted = "JOIN memories_embedding e ON e.memory_id = m.id AND e.model <> %(model)s"
+    else:
+        wanted = ""
+    bulk.fetch(
+        f"INSERT INTO memories_backlog (memory_id, stage) SELECT m.id, %(stage)s FROM memories_memory m {wanted} "
+        "ON CONFLICT (memory_id) DO UPDATE SET stage = excluded.stage",
+        {"stage": int(Stage.REBUILD), "model": settings.MEMWEB_EMBED_MODEL},
+    )
+    return index_backlog(progress=progress)

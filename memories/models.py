@@ -1,0 +1,314 @@
+"""The tables of the store: memories and entities, the journal, and what is derived from them."""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from memories.claims import digest, fold
+from memories.columns import Digest, TermsField, VectorField
+from memories.frames import Frame, frame_of
+from memories.ids import new_id
+from memories.vocabulary import ACTIVE, ARCHIVED, DEFAULT_TYPE, DEFAULT_WORKSPACE, TASK, Cause
+
+State = dict[str, Any]
+
+
+class Journalled(models.Model):
+    """A row that changes only through the journal, in the columns that CHANGEABLE names."""
+
+    CHANGEABLE: ClassVar[tuple[str, ...]]
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    workspace = models.TextField(default=DEFAULT_WORKSPACE)
+    last_change = models.UUIDField(null=True, blank=True, help_text="The journal step that last changed it.")
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def withdrawn(cls, state: State) -> State:
+        """What a row becomes when its creation is undone. Nothing is deleted."""
+        raise NotImplementedError
+
+    @classmethod
+    def undo_outcome(cls, state: State, restored: State) -> str | None:
+        """The count in an undo report to which this row adds."""
+        return None
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def within(self, workspace: str | None) -> Self:
+        return self if workspace is None else self.filter(workspace=workspace)
+
+    def active(self) -> Self:
+        return self.filter(status=ACTIVE)
+
+    def comparable(self) -> Self:
+        """The memories that detection looks at."""
+        return self.active().exclude(type=TASK)
+
+    def kept(self) -> Self:
+        """All but those whose writing was undone."""
+        return self.exclude(cause=Cause.UNDONE)
+
+    def valid_at(self, moment: datetime) -> Self:
+        return self.filter(Q(valid_until=None) | Q(valid_until__gt=moment), valid_from__lte=moment)
+
+
+class Memory(Journalled):
+    CHANGEABLE = (
+        "status",
+        "cause",
+        "reason",
+        "retired_at",
+        "valid_from",
+        "valid_until",
+        "superseded_by_id",
+        "tags",
+        "entities",
+    )
+
+    path = models.TextField(db_collation="C")
+    title = models.TextField(blank=True)
+    claim = models.TextField()
+    body = models.TextField()
+    article_html = models.TextField(blank=True)
+    type = models.TextField(default=DEFAULT_TYPE)
+    tags = ArrayField(models.TextField(), default=list, blank=True)
+    entities = ArrayField(
+        models.TextField(), default=list, blank=True, help_text="As its writers named them."
+    )
+    importance = models.SmallIntegerField(null=True, blank=True)
+    confidence = models.FloatField(null=True, blank=True)
+    source = models.TextField(blank=True)
+    session_id = models.TextField(blank=True)
+    prompt_id = models.TextField(blank=True)
+    turn_uuid = models.TextField(blank=True)
+    task_status = models.TextField(blank=True)
+    due = models.DateTimeField(null=True, blank=True)
+    origin = models.TextField(blank=True, db_collation="C", help_text="Identifies an imported record.")
+    created_at = models.DateTimeField(default=timezone.now)
+    dated = models.BooleanField(default=False, help_text="Whether the writer stated when it became true.")
+    valid_from = models.DateTimeField(default=timezone.now)
+    valid_until = models.DateTimeField(null=True, blank=True)
+    status = models.TextField(default=ACTIVE)
+    cause = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+    retired_at = models.DateTimeField(null=True, blank=True)
+    superseded_by = models.ForeignKey(
+        "self", null=True, blank=True, on_delete=models.DO_NOTHING, related_name="superseded", db_index=False
+    )
+
+    objects = MemoryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "memories"
+        constraints = [
+            # Undoing a write frees its path, so that the same file can be applied again.
+            models.UniqueConstraint(
+                fields=["path"], condition=~Q(cause="undone"), name="memory_path_is_unique"
+            ),
+            models.CheckConstraint(condition=Q(valid_until__gte=F("valid_from")), name="window_not_inverted"),
+            models.CheckConstraint(condition=Q(status__in=[ACTIVE, ARCHIVED]), name="memory_status_is_known"),
+            models.CheckConstraint(condition=~Q(superseded_by=F("id")), name="memory_succeeds_another"),
+        ]
+        indexes = [
+            models.Index(fields=["created_at", "id"], name="memory_by_age"),
+            models.Index(fields=["workspace", "status"], name="memory_by_workspace"),
+            models.Index(
+                fields=["superseded_by"], condition=Q(superseded_by__isnull=False), name="memory_by_successor"
+            ),
+            models.Index(fields=["origin"], condition=~Q(origin=""), name="memory_by_origin"),
+        ]
+
+    def __str__(self) -> str:
+        return self.path
+
+    @property
+    def is_active(self) -> bool:
+        return self.status == ACTIVE
+
+    @property
+    def arrival(self) -> tuple[datetime, int]:
+        """Sorts memories from the first written to the last."""
+        return self.created_at, self.id.int
+
+    @cached_property
+    def frame(self) -> Frame | None:
+        return None if self.type == TASK else frame_of(self.claim)
+
+    @cached_property
+    def slot(self) -> bytes | None:
+        return digest(f"{self.workspace}\n{self.frame.key}") if self.frame else None
+
+    @cached_property
+    def text_key(self) -> bytes:
+        return digest(f"{self.workspace}\n{fold(self.body)}")
+
+    @classmethod
+    def withdrawn(cls, state: State) -> State:
+        return state | {
+            "status": ARCHIVED,
+            "cause": Cause.UNDONE,
+            "reason": "",
+            "retired_at": timezone.now(),
+            "valid_until": state["valid_from"],
+            "superseded_by_id": None,
+        }
+
+    @classmethod
+    def undo_outcome(cls, state: State, restored: State) -> str | None:
+        if restored["cause"] == Cause.UNDONE:
+            return "removed"
+        return "restored" if restored["status"] != state["status"] else None
+
+
+class Entity(Journalled):
+    """A name. A folded entity stays, with its own links, as an alias of the one that it points to."""
+
+    CHANGEABLE = ("merged_into_id",)
+
+    type = models.TextField(blank=True, db_collation="C")
+    name = models.TextField(db_collation="C")
+    merged_into = models.ForeignKey(
+        "self", null=True, blank=True, on_delete=models.SET_NULL, related_name="aliases", db_index=False
+    )
+
+    class Meta:
+        verbose_name_plural = "entities"
+        constraints = [models.UniqueConstraint(fields=["name", "type", "workspace"], name="entity_is_unique")]
+        indexes = [
+            models.Index(
+                fields=["merged_into"], condition=Q(merged_into__isnull=False), name="entity_aliases"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.type}:{self.name}" if self.type else self.name
+
+    @classmethod
+    def undo_outcome(cls, state: State, restored: State) -> str | None:
+        return "unfolded" if restored["merged_into_id"] is None else None
+
+
+class SlotMark(Journalled):
+    """A person's word that a slot holds several values."""
+
+    CHANGEABLE = ("in_force",)
+
+    slot = Digest(db_index=True)
+    in_force = models.BooleanField(default=True)
+
+    @classmethod
+    def withdrawn(cls, state: State) -> State:
+        return {"in_force": False}
+
+
+class Change(models.Model):
+    """What one `undo` takes back. A run's change has the run's id."""
+
+    class Kind(models.TextChoices):
+        BATCH = "batch"
+        CORRECTION = "correction"
+        ARCHIVE = "archive"
+        IMPORT = "import"
+        DECISION = "decision"
+        RUN = "run"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    kind = models.TextField(choices=Kind)
+    workspaces = ArrayField(models.TextField(), default=list)
+    summary = models.JSONField(default=dict, help_text="Counts only, never memory text.")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    undone_at = models.DateTimeField(null=True, blank=True)
+    skips = models.JSONField(default=list, help_text="What undo left alone: row ids and reasons.")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.id}"
+
+
+class UndoEntry(models.Model):
+    """One row's state before one step. The entries of a step are taken back together or not at all."""
+
+    id = models.BigAutoField(primary_key=True)
+    change = models.ForeignKey(Change, on_delete=models.CASCADE, related_name="entries", db_constraint=False)
+    step = models.UUIDField(db_index=True)
+    model = models.TextField()
+    row = models.UUIDField()
+    before = models.JSONField(null=True, blank=True, help_text="Null if the step created the row.")
+    undone = models.BooleanField(default=False)
+
+    class Meta:
+        verbose_name_plural = "undo entries"
+
+
+# The tables below are derived and can be rebuilt. They have no foreign key constraints, whose
+# row-by-row checks would be the largest cost of a bulk write.
+
+
+def derived_from_memory(related_name: str) -> "models.OneToOneField[Memory, Memory]":
+    return models.OneToOneField(
+        Memory, primary_key=True, on_delete=models.CASCADE, related_name=related_name, db_constraint=False
+    )
+
+
+class Lookup(models.Model):
+    """The keys by which a memory is found, written with it."""
+
+    memory = derived_from_memory("lookup")
+    workspace = models.TextField()
+    text_key = Digest(db_index=True)
+    slot = Digest(null=True, db_index=True)
+    terms = TermsField()
+
+    class Meta:
+        indexes = [GinIndex(fields=["terms"], name="lookup_by_term", gin_pending_list_limit=256)]
+
+
+class Embedding(models.Model):
+    memory = derived_from_memory("embedding")
+    workspace = models.TextField()
+    model = models.TextField(db_collation="C")
+    serial = models.BigIntegerField(
+        help_text="Rises in the order of commit, so a reader can ask what is new."
+    )
+    vector = VectorField()
+
+    class Meta:
+        indexes = [models.Index(fields=["model", "serial"], name="embedding_by_serial")]
+
+
+class Mention(models.Model):
+    """Links a memory to an entity that it declares or names."""
+
+    id = models.BigAutoField(primary_key=True)
+    memory = models.ForeignKey(
+        Memory, on_delete=models.CASCADE, related_name="mentions", db_constraint=False, db_index=False
+    )
+    entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="mentions", db_constraint=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "entity"], name="mention_is_unique")]
+
+
+class Backlog(models.Model):
+    """A memory that waits to be indexed, and the first thing that it still needs."""
+
+    class Stage(models.IntegerChoices):
+        REBUILD = 0
+        NAMES = 1
+        VECTOR = 2
+
+    memory = derived_from_memory("backlog")
+    stage = models.SmallIntegerField(choices=Stage)
+
+    class Meta:
+        verbose_name_plural = "backlog"
+        indexes = [models.Index(fields=["stage", "memory"], name="backlog_by_stage")]

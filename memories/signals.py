@@ -1,0 +1,12 @@
+"""How the layers above hear of changes. Receivers run inside the transaction that made the change."""
+
+from django.dispatch import Signal
+
+# memories: the new Memory instances.
+memories_created = Signal()
+
+# sender: a journalled model; ids: its changed rows. A receiver may return how many inbox items that closed.
+rows_changed = Signal()
+
+# steps: the ids of the journal steps that were taken back.
+steps_undone = Signal()

@@ -1,0 +1,47 @@
+"""The fixed words of the store."""
+
+from enum import StrEnum
+
+DEFAULT_WORKSPACE = "default"
+DEFAULT_TYPE = "semantic"
+TASK = "task"
+TYPES = (
+    DEFAULT_TYPE,
+    "episodic",
+    "procedural",
+    "agent_insight",
+    "user_preference",
+    "error_pattern",
+    "verdict",
+    "precedent",
+    "arc",
+    TASK,
+)
+TYPE_SYNONYMS = {
+    "fact": "semantic",
+    "episode": "episodic",
+    "procedure": "procedural",
+    "preference": "user_preference",
+}
+
+ACTIVE = "active"
+ARCHIVED = "archived"
+
+
+class Cause(StrEnum):
+    """Why a memory is no longer active."""
+
+    ARCHIVED = "archived"
+    SUPERSEDED = "superseded"
+    REJECTED = "rejected"
+    DUPLICATE = "duplicate"
+    RESTATEMENT = "restatement"
+    UNDONE = "undone"
+
+
+def split_entity(label: str) -> tuple[str, str]:
+    """The type and name in `type:name`. A bare name, a URL or `std::vector` has no type."""
+    kind, colon, name = label.partition(":")
+    if colon and name.strip() and kind.replace("-", "_").isidentifier() and not name.startswith((":", "//")):
+        return kind.lower(), name.strip()
+    return "", label

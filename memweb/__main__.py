@@ -1,0 +1,3 @@
+from memweb.main import main
+
+raise SystemExit(main())

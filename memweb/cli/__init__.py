@@ -1,0 +1,1 @@
+"""What the commands share: parsing, output and text for people."""

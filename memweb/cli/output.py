@@ -1,0 +1,81 @@
+"""Writing results: one JSON document for programs, or text that cannot drive a terminal."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from memories.errors import MemwebError
+from memories.progress import Progress, silent
+
+API_VERSION = "1"
+# Control characters, and the overrides that make text read backwards.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNESCAPED_IN_JSON = re.compile(rb"\xc2([\x80-\x9f])")
+
+
+@dataclass
+class Result:
+    """`text` gives the lines for people, and is called only if they are wanted."""
+
+    type: str
+    data: Any
+    text: Callable[[], Iterable[str]]
+    failed: bool = False
+
+
+def wants_json(arguments: Sequence[str]) -> bool:
+    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    return "--json" in flags or ("--text" not in flags and not sys.stdout.isatty())
+
+
+def harmless(text: str) -> str:
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def write_json(document: object) -> None:
+    encoded = orjson.dumps(document, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE)
+    sys.stdout.buffer.write(_UNESCAPED_IN_JSON.sub(lambda found: b"\\u%04x" % found[1][0], encoded))
+    sys.stdout.flush()
+
+
+def show(result: Result, as_json: bool) -> int:
+    if as_json:
+        write_json({"apiVersion": API_VERSION, "type": result.type, "data": result.data})
+    else:
+        print(harmless("\n".join(result.text())), flush=True)
+    return int(result.failed)
+
+
+def show_error(error: MemwebError, as_json: bool) -> int:
+    message, hints = harmless(str(error)), [harmless(hint) for hint in error.suggestions]
+    if as_json:
+        write_json({"apiVersion": API_VERSION, "error": message, "code": error.code, "suggestions": hints})
+    else:
+        print(f"Error: {message}", *(f"  {hint}" for hint in hints), sep="\n", file=sys.stderr)
+    return error.exit_status
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """A bar for each label, on stderr if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+
+        def update(label: str, done: int, total: int) -> None:
+            if label not in tasks:
+                tasks[label] = bars.add_task(label)
+            bars.update(tasks[label], completed=done, total=total or None)
+
+        yield update

@@ -1,0 +1,64 @@
+"""A run's report, for people."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from memweb.cli import text
+from memweb.cli.output import Result, progress_bars
+from reconcile.models import Run
+from reconcile.runs import reports, running
+from reconcile.runs.reports import ActionView, RunReport, RunView
+
+ACTIONS_SHOWN = 40
+DONE = {
+    "retire": "Retired",
+    "fold": "Folded",
+    "question": "Asked",
+    "conflict": "Conflict",
+    "possible": "Possible contradiction",
+    "alarm": "Alarm",
+}
+PREVIEWED = DONE | {"retire": "Would retire", "fold": "Would fold", "question": "Would ask"}
+
+
+def execute_and_report(run: Run) -> Result:
+    with progress_bars() as progress:
+        running.execute(run, lambda run: progress(run.current_pass, run.checked, run.total))
+    return report_result(run)
+
+
+def report_result(run: Run) -> Result:
+    report = reports.report_of(run)
+    return Result(
+        "reconcile.report", report, lambda: report_lines(report), failed=run.status == Run.Status.ERROR
+    )
+
+
+def counts(run: RunView) -> str:
+    names = ("retired", "folded", "questions", "conflicts_raised", "possible", "alarms", "decided")
+    spent = f"; {run.llm_calls:,} model calls cost ${run.spent_usd:.4f}" if run.llm_calls else ""
+    return (text.tally({name: getattr(run, name) for name in names}) or "nothing to do") + spent
+
+
+def action_lines(action: ActionView, preview: bool) -> Iterator[str]:
+    yield f"{(PREVIEWED if preview else DONE)[action['kind']]}: {action['reason']}  [{action['id']}]"
+    yield from (f"    {text.one_line(words)}" for words in action["texts"])
+
+
+def report_lines(report: RunReport) -> Iterator[str]:
+    run = report.run
+    preview = run.mode == Run.Mode.DRY_RUN
+    surfaced = [action for action in report.actions if action["surfaced"]]
+    for action in surfaced[:ACTIONS_SHOWN]:
+        yield from action_lines(action, preview)
+    if len(surfaced) > ACTIONS_SHOWN:
+        yield f"… and {len(surfaced) - ACTIONS_SHOWN:,} more; --json lists them all."
+    yield from [""] if surfaced else []
+    yield f"Passes: {', '.join(report.passes) or 'none'}"
+    yield from text.notes(f"{name}: {note}" for name, notes in report.notes.items() for note in notes)
+    if held := text.tally(asdict(report.held_back)):
+        reasons = dict.fromkeys(action["held_because"] for action in report.actions if action["held_because"])
+        yield f"Held for the next run: {held}. {' '.join(reasons)} --all lifts the caps."
+    yield f"{'Preview' if preview else 'Run'} over {run.scanned:,} memories ({run.status}): {counts(run)}."
+    yield from [f"Error: {run.error}"] if run.error else []
+    yield "Nothing was changed." if preview else f"To take it back: memweb reconcile undo {run.id}"

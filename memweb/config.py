@@ -1,0 +1,106 @@
+"""Every setting that a user can change, read from the environment and then from config.env."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from memories.errors import MemwebError, UsageError
+
+
+class Setting(NamedTuple):
+    name: str
+    default: str
+    help: str
+
+
+SETTINGS = (
+    Setting("MEMWEB_HOME", "", "The folder for the store and config.env. Default: the user data folder."),
+    Setting("MEMWEB_DATABASE_URL", "", "An outside PostgreSQL with pgvector, instead of the embedded one."),
+    Setting("MEMWEB_EMBED", "on", "`off` switches the embedding model off."),
+    Setting("MEMWEB_EMBED_MODEL", "Xenova/all-MiniLM-L6-v2", "A hub name or a folder. Then run `reindex`."),
+    Setting("MEMWEB_JUDGE", "on", "`off` switches the contradiction model off."),
+    Setting("MEMWEB_JUDGE_MODEL", "", "A hub name or a folder, instead of the default contradiction model."),
+    Setting("RECONCILE_ENABLED", "1", "`0` refuses every applying run and model-made decision."),
+    Setting("OPENROUTER_API_KEY", "", "The key for the paid passes."),
+    Setting("MEMWEB_LLM_BASE_URL", "", "An OpenAI-compatible server, instead of OpenRouter."),
+    Setting("MEMWEB_LLM_MODEL", "google/gemini-2.5-flash", "The model of the paid passes."),
+)
+_DEFAULTS = {setting.name: setting.default for setting in SETTINGS}
+_SWITCH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "false", "off", "no"), False)
+
+
+def home() -> Path:
+    if chosen := os.environ.get("MEMWEB_HOME"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("memweb")
+
+
+def make_home() -> Path:
+    try:
+        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise unusable_home(error) from None
+    return home()
+
+
+def unusable_home(error: OSError) -> MemwebError:
+    message = f"Cannot use {error.filename or home()}: {error.strerror}."
+    return MemwebError(message, ["Set MEMWEB_HOME to a folder that you can write to."])
+
+
+@cache
+def _file_values() -> dict[str, str]:
+    """Kept out of the environment, so that no child process inherits a key that it does not need."""
+    path = home() / "config.env"
+    values: dict[str, str] = {}
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path.is_file, this is false for an unreadable home
+        return values
+    from dotenv.parser import parse_stream
+
+    # It may hold keys. One that is mounted read-only keeps the mode that its owner gave it.
+    with suppress(OSError):
+        path.chmod(0o600)
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            bindings = list(parse_stream(file))
+    except (OSError, UnicodeError) as error:
+        raise UsageError(f"Cannot read {path}: {error}") from None
+    for binding in bindings:
+        if binding.error or (binding.key and binding.value is None):
+            raise UsageError(f"{path}, line {binding.original.line}: expected NAME=value")
+        if binding.key:
+            values[binding.key] = binding.value or ""
+    return values
+
+
+def text(name: str) -> str:
+    """An empty variable hides the file's value and selects the default."""
+    return os.environ.get(name, _file_values().get(name, "")).strip() or _DEFAULTS[name]
+
+
+def switch(name: str) -> bool:
+    if (value := text(name).lower()) not in _SWITCH:
+        raise UsageError(f"{name} must be on or off, not {value[:40]!r}.")
+    return _SWITCH[value]
+
+
+@cache
+def secret_key() -> str:
+    """Made on first use. Linking a finished file into place makes simultaneous first uses agree."""
+    path = make_home() / "secret_key"
+    try:
+        if not path.exists():
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+                draft.write(secrets.token_urlsafe(50))
+                draft.flush()
+                os.fsync(draft.fileno())
+                os.link(draft.name, path)
+        return path.read_text()
+    except OSError as error:
+        raise unusable_home(error) from None

@@ -1,0 +1,63 @@
+"""Where the database is."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from memories.errors import UsageError
+from memweb import config
+
+# A socket's path may have about 100 bytes, and libpq reads a comma as a list of hosts.
+_SOCKET_FOLDER = re.compile(rb"[\w/. -]{1,80}")
+# Short queries gain nothing from JIT. The rest let the server notice a dead client, which frees its locks.
+_SESSION = (
+    "-c jit=off -c work_mem=32MB -c random_page_cost=1.1 -c client_connection_check_interval=500 "
+    "-c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2 -c tcp_keepalives_count=3"
+)
+
+
+def is_embedded() -> bool:
+    return not config.text("MEMWEB_DATABASE_URL")
+
+
+def data_folder() -> Path:
+    return config.home() / "postgres"
+
+
+def socket_folder() -> Path:
+    data = data_folder().resolve()
+    if _SOCKET_FOLDER.fullmatch(os.fsencode(data)):
+        return data
+    # Not TMPDIR: that can differ between two commands that must find the same server.
+    return Path("/tmp") / f"memweb-{os.geteuid()}-{hashlib.sha256(os.fsencode(data)).hexdigest()[:16]}"
+
+
+def connection_parameters() -> dict[str, Any]:
+    """In libpq's terms."""
+    if is_embedded():
+        return {"host": str(socket_folder()), "port": "5432", "user": "postgres", "dbname": "postgres"}
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
+    try:
+        parameters = conninfo_to_dict(config.text("MEMWEB_DATABASE_URL"))
+    except ProgrammingError:
+        # libpq's own message would repeat the URL, password included.
+        parameters = {}
+    if not parameters.get("dbname"):
+        raise UsageError("MEMWEB_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE.")
+    return {"connect_timeout": 10} | parameters
+
+
+def database_settings() -> dict[str, Any]:
+    parameters = connection_parameters()
+    named = {"NAME": "dbname", "USER": "user", "PASSWORD": "password", "HOST": "host", "PORT": "port"}
+    return {
+        "ENGINE": "memweb.database",
+        **{setting: parameters.pop(name, "") for setting, name in named.items()},
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": parameters | {"options": f"{_SESSION} {parameters.get('options', '')}"},
+    }

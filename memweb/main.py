@@ -1,0 +1,68 @@
+"""The entry point of `memweb` and `manage.py`."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from memories.errors import MemwebError, UsageError
+from memweb.cli import output
+
+COMMANDS = sorted(file.stem for file in Path(__file__).with_name("management").glob("commands/[a-z]*.py"))
+
+
+def main() -> int:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "memweb.settings"
+    # Start-up and bulk writes allocate many objects that all stay alive; looking for cycles in them is wasted.
+    gc.set_threshold(200_000, 20, 20)
+    return run(sys.argv[1:])
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status. No expected failure leaves here as an exception."""
+    as_json = output.wants_json(arguments)
+    try:
+        return _dispatch(list(arguments))
+    except MemwebError as error:
+        return output.show_error(error, as_json)
+    except KeyboardInterrupt:
+        return output.show_error(
+            MemwebError("Interrupted. Whatever was not finished was rolled back."), as_json
+        )
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        from memweb.database.failures import as_known_failure
+
+        if known := as_known_failure(error):
+            return output.show_error(known, as_json)
+        raise
+
+
+def _dispatch(arguments: list[str]) -> int:
+    import django
+    from django.core import management
+
+    django.setup()
+    leading = [flag for flag in arguments[:1] if flag in ("--json", "--text")]
+    name, *rest = arguments[len(leading) :] or ["help"]
+    if name in ("help", "--help", "-h"):
+        name, rest = (rest[0], ["--help"]) if rest else ("help", [])
+    if name in ("help", "--version"):
+        from memweb.cli import manifest
+
+        print(manifest.overview() if name == "help" else manifest.version())
+        return 0
+    if name in COMMANDS:
+        from memweb.cli.command import load_command
+
+        return load_command(name).run_arguments(name, [*leading, *rest])
+    if name in management.get_commands():
+        management.execute_from_command_line(["memweb", name, *rest])
+        return 0
+    import difflib
+
+    close = [f"Did you mean `memweb {match}`?" for match in difflib.get_close_matches(name, COMMANDS, 1)]
+    raise UsageError(f"There is no command {name!r}.", close or ["`memweb help` lists the commands."])

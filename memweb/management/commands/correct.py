@@ -1,0 +1,28 @@
+from argparse import ArgumentParser, Namespace
+
+from memories import editing, indexing
+from memories.fields import validated
+from memweb.cli import text
+from memweb.cli.command import MemwebCommand
+from memweb.cli.output import Result
+
+
+class Command(MemwebCommand):
+    help = "Replace a memory with a corrected one, keeping the old in its history."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", help="The path or id of the memory.")
+        parser.add_argument("--claim", help="The corrected claim.")
+        parser.add_argument("--body", help="Further text, or the whole text if it contains the claim.")
+        parser.add_argument("--title", help="A title for the new memory.")
+        parser.add_argument("--reason", help="Why the old one was wrong.")
+        parser.add_argument(
+            "--valid-from", metavar="TIME", help="When the new one became true. Default: now."
+        )
+
+    def run(self, options: Namespace) -> Result:
+        given = {name: getattr(options, name) for name in editing.Correction.model_fields}
+        done = editing.correct(options.path, validated(editing.Correction, given))
+        indexing.index_backlog(only=[done.id])
+        lines = [f"{done.path} now supersedes {done.superseded_path}.", text.undo_hint(done.batch_id)]
+        return Result("memory.corrected", done, lambda: lines)

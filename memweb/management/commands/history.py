@@ -1,0 +1,26 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from memories import reading
+from memweb.cli import text
+from memweb.cli.command import MemwebCommand, add_workspace
+from memweb.cli.output import Result
+
+
+class Command(MemwebCommand):
+    help = "Show every version of a memory, oldest first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", help="The path or id of any version.")
+        add_workspace(parser)
+
+    def run(self, options: Namespace) -> Result:
+        versions = reading.history(options.path, options.workspace)
+        return Result("memory.history", {"versions": versions}, lambda: _lines(versions))
+
+
+def _lines(versions: list[reading.MemoryView]) -> Iterator[str]:
+    for version in versions:
+        yield text.one_line(version.content)
+        yield f"    {version.cause or version.status}, {text.window(version.valid_from, version.valid_until)}"
+        yield f"    {version.path}"

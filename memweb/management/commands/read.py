@@ -1,0 +1,29 @@
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import datetime
+
+from memories import reading
+from memweb.cli import text
+from memweb.cli.command import MemwebCommand, add_workspace
+from memweb.cli.output import Result
+
+
+class Command(MemwebCommand):
+    help = "Show one memory."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", help="The path or id of the memory.")
+        add_workspace(parser)
+
+    def run(self, options: Namespace) -> Result:
+        memory = reading.read(options.path, options.workspace)
+        return Result("memory.detail", memory, lambda: _lines(memory))
+
+
+def _lines(memory: reading.MemoryView) -> Iterator[str]:
+    yield from [memory.content, ""]
+    for name, value in asdict(memory).items():
+        if value not in (None, []) and name not in ("content", "claim", "article_html"):
+            shown = ", ".join(value) if isinstance(value, list) else value
+            yield f"{name:<14}{text.when(value) if isinstance(value, datetime) else text.one_line(str(shown))}"

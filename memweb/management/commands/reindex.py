@@ -1,0 +1,20 @@
+from argparse import Namespace
+
+from django.conf import settings
+
+from memories import indexing
+from memweb.cli import text
+from memweb.cli.command import MemwebCommand
+from memweb.cli.output import Result, progress_bars
+
+
+class Command(MemwebCommand):
+    help = "Rebuild keywords, entity links and vectors. If it is stopped, the next one goes on from there."
+
+    def run(self, options: Namespace) -> Result:
+        with progress_bars() as progress:
+            report = indexing.reindex(progress)
+        problem = report.not_embedded_because
+        notes = [f"{report.waiting_for_vectors:,} have no vector. {problem}"] if problem else []
+        lines = [f"Reindexed {report.indexed:,} memories.", *text.notes(notes)]
+        return Result("index.rebuilt", report, lambda: lines, failed=bool(problem) and settings.MEMWEB_EMBED)

@@ -1,0 +1,35 @@
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from django.conf import settings
+
+from memweb.cli import run_text, text
+from memweb.cli.command import MemwebCommand
+from memweb.cli.output import Result
+from memweb.database.address import is_embedded
+from reconcile.status import Status, status
+
+
+class Command(MemwebCommand):
+    help = "Show counts, backlog, models and the next automatic run."
+
+    def run(self, options: Namespace) -> Result:
+        state = status()
+        place = {"home": str(settings.MEMWEB_HOME), "database": "embedded" if is_embedded() else "outside"}
+        return Result("status", place | asdict(state), lambda: _lines(place, state))
+
+
+def _lines(place: dict[str, str], state: Status) -> Iterator[str]:
+    yield f"Home      {place['home']} ({place['database']} database)"
+    yield f"Memories  {text.tally(state.memories) or 'none'}; workspaces: {state.workspaces:,}"
+    yield f"Inbox     {text.tally(state.inbox) or 'empty'}"
+    reindex = "; some vectors are from another model, so run `memweb reindex`" * bool(
+        state.backlog["needs_reindex"]
+    )
+    yield f"Backlog   {state.backlog['indexing']:,} to index{reindex}"
+    yield "Models    " + ", ".join(f"{role}: {name or 'off'}" for role, name in state.models.items())
+    if run := state.last_run:
+        yield f"Last run  {text.when(run.started_at)} ({run.status}): {run_text.counts(run)}"
+    if not state.reconcile_enabled:
+        yield "Runs are switched off by RECONCILE_ENABLED."

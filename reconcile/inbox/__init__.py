@@ -1,0 +1,1 @@
+"""The inbox: filing items, answering them, and describing them."""

@@ -1,0 +1,95 @@
+"""A person's answers: each is one change that can be undone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.utils import timezone
+
+from memories.errors import NotFound, WrongState
+from memories.ids import parse_id
+from memories.journal import recording
+from memories.models import Change, UndoEntry
+from memories.undo import Skip, UndoReport, undo_change
+from reconcile.inbox.decisions import Answer, Decider
+from reconcile.models import Item, Preferences
+
+
+@dataclass
+class Decided:
+    id: UUID
+    kind: str
+    action: str
+    kept: UUID | None
+    conflict_id: UUID | None
+    decision_id: UUID
+
+
+@dataclass
+class DecidedMany:
+    decision_id: UUID
+    decided: int = 0
+    skips: list[Skip] = field(default_factory=list)
+
+
+def find_item(ref: str | UUID, workspace: str | None = None) -> Item:
+    item = Item.objects.within(workspace).filter(id=parse_id(ref)).first()
+    if item is None:
+        raise NotFound(f"No inbox item has the id {str(ref)[:80]!r}.", ["List them with `memweb conflicts`."])
+    return item
+
+
+def note_attention() -> None:
+    """Someone is reading what runs ask, so back-off starts again from nothing."""
+    Preferences.set(last_answer_at=timezone.now())
+
+
+def answer_item(ref: str | UUID, answer: Answer, workspace: str | None = None) -> Decided:
+    """Of two simultaneous answers, the second waits for the lock and then gets WrongState."""
+    item = find_item(ref, workspace)
+    with recording(Change.Kind.DECISION, [item.workspace]) as journal:
+        decider = Decider(journal, [item.id])
+        decider.decide(item.id, answer)
+        journal.change.summary = {str(answer.action): 1}
+    note_attention()
+    item = decider.items[item.id]
+    conflict_id = item.id if item.kind == Item.Kind.CONFLICT else None
+    return Decided(item.id, item.kind, str(answer.action), item.kept, conflict_id, journal.change.id)
+
+
+def answer_many(answers: Mapping[UUID, Answer], workspace: str | None = None) -> DecidedMany:
+    """One change for all. Items that are closed by then, even by an earlier one of these, are skipped."""
+    items = Item.objects.within(workspace).filter(id__any=answers.keys())
+    workspaces = dict(items.values_list("id", "workspace"))
+    with recording(Change.Kind.DECISION, workspaces.values()) as journal:
+        decider = Decider(journal, workspaces.keys())
+        report = DecidedMany(journal.change.id)
+        for item_id, answer in answers.items():
+            try:
+                decider.decide(item_id, answer)
+            except WrongState as error:
+                report.skips.append(Skip(item_id, None, str(error)))
+            else:
+                report.decided += 1
+                journal.change.summary[str(answer.action)] = journal.change.summary.get(answer.action, 0) + 1
+        if not report.decided:
+            raise WrongState("None of these items is still open.")
+    note_attention()
+    return report
+
+
+def revert_item(ref: str | UUID, workspace: str | None = None) -> UndoReport:
+    """Take back the last answer to one item, whoever gave it and whatever else was decided with it."""
+    item = find_item(ref, workspace)
+    entry = UndoEntry.objects.filter(step=item.last_change, row=item.id).select_related("change").first()
+    if entry is None or entry.before is None:
+        if item.status == Item.Status.RESOLVED:
+            raise WrongState("Its answer was imported, so there is no record of what it replaced.")
+        raise WrongState("It has not been answered, so there is nothing to revert.")
+    report = undo_change(entry.change, only_step=entry.step)
+    if report.already_undone:
+        raise WrongState("Its answer has already been taken back.")
+    if report.skips:
+        skip = report.skips[0]
+        raise WrongState(f"It cannot be reverted because of {skip.path or skip.id}. {skip.reason}")
+    return report

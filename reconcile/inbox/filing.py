@@ -1,0 +1,95 @@
+"""Filing a conflict when a single-valued slot has more than one value."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from memories import bulk, slots, windows
+from memories.claims import digest
+from memories.models import Memory
+from reconcile.detection.slots import is_single_valued, value_key
+from reconcile.inbox import closing
+from reconcile.inbox.record import Asked, Record
+from reconcile.models import Item, Side
+
+SLOT_REASON = "They give different values to something that has only one."
+SLOT_RULE = "frame rule"
+
+
+class Clash(NamedTuple):
+    """Values of one slot that hold at the same time, and the open conflict that they belong in, if any."""
+
+    memories: list[Memory]
+    open_item: UUID | None
+    unlisted: list[Memory]
+
+
+def _value(memory: Memory) -> str:
+    assert memory.frame
+    return value_key(memory.frame.value)
+
+
+def _has_one_value(memory: Memory) -> bool:
+    return memory.is_active and memory.frame is not None and is_single_valued(memory.frame)
+
+
+def unsettled_clashes(memories: Iterable[Memory]) -> Iterator[Clash]:
+    """The clashes among `memories` that no item covers in full and no answer has allowed."""
+    crowded = {slot: group for slot, group in slots.by_slot(memories).items() if slot and len(group) > 1}
+    for slot in slots.several_valued(crowded.keys()):
+        del crowded[slot]
+    groups = [
+        group
+        for members in crowded.values()
+        for group in windows.overlapping_groups(filter(_has_one_value, members))
+        if len({_value(memory) for memory in group}) > 1
+    ]
+    record = Record([memory.id for group in groups for memory in group])
+    for group in groups:
+        values: dict[Asked, set[str]] = defaultdict(set)
+        for memory in group:
+            for asked in record.items[memory.id]:
+                values[asked].add(_value(memory))
+        open_item = max((asked for asked in values if asked.is_open and asked.is_slot), default=None)
+        if open_item:
+            if unlisted := [memory for memory in group if open_item not in record.items[memory.id]]:
+                yield Clash(group, open_item.id, unlisted)
+        elif {_value(memory) for memory in group} not in values.values():
+            yield Clash(group, None, group)
+
+
+def slot_conflict(memories: Sequence[Memory]) -> Item:
+    first = memories[0]
+    return Item(
+        kind=Item.Kind.CONFLICT.value,
+        workspace=first.workspace,
+        slot=first.slot,
+        reason=SLOT_REASON,
+        model=SLOT_RULE,
+    )
+
+
+def slot_sides(item_id: UUID, memories: Iterable[Memory]) -> list[Side]:
+    return [Side(item_id=item_id, memory_id=memory.id, value=digest(_value(memory))) for memory in memories]
+
+
+def file_slot_conflicts(created: Sequence[Memory]) -> None:
+    """These need no undo entry: when the write is undone, they close themselves."""
+    new = {memory.id: memory for memory in created if memory.is_active and memory.slot}
+    if not new:
+        return
+    peers = Memory.objects.active().filter(lookup__slot__any={memory.slot for memory in new.values()})
+    items, sides, joined = [], [], []
+    for clash in unsettled_clashes([*peers.exclude(id__any=new), *new.values()]):
+        if not any(memory.id in new for memory in clash.unlisted):
+            continue
+        if clash.open_item:
+            joined.append(clash.unlisted[0].id)
+        else:
+            items.append(slot_conflict(clash.memories))
+        sides += slot_sides(clash.open_item or items[-1].id, clash.unlisted)
+    bulk.insert(items)
+    bulk.insert(sides)
+    if joined:
+        closing.follow_memories(joined)

@@ -1,0 +1,196 @@
+"""Inbox items as every interface shows them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Count
+
+from memories.entities import Families
+from memories.models import Memory
+from memories.reading import EntityView, page, view_entities
+from memories.vocabulary import Cause
+from reconcile.models import Item, Side
+
+
+@dataclass
+class SideView:
+    id: UUID
+    path: str
+    content: str
+    quote: str
+    status: str
+    source: str | None
+    session_id: str | None
+    created_at: datetime
+    valid_from: datetime
+    valid_until: datetime | None
+
+
+@dataclass
+class ConflictView:
+    """A conflict or a group of likely restatements. `incoming` is the side that was written last."""
+
+    id: UUID
+    kind: str
+    workspace: str
+    incoming: SideView
+    candidates: list[SideView]
+    reason: str
+    confidence: float
+    raised_at: datetime
+    resolution: str | None
+    kept: UUID | None
+    decided_at: datetime | None
+    decided_by: str | None
+    rationale: str | None
+
+
+@dataclass
+class PossibleView:
+    id: UUID
+    workspace: str
+    new_memory: SideView
+    old_memory: SideView
+    new_quote: str
+    old_quote: str
+    reason: str
+    confidence: float
+    model: str
+    raised_at: datetime
+
+
+@dataclass
+class EntityQuestionView:
+    id: UUID
+    workspace: str
+    entity: EntityView
+    into: EntityView
+    reason: str
+    confidence: float
+    raised_at: datetime
+
+
+def side_view(memory: Memory, quote: str) -> SideView:
+    return SideView(
+        id=memory.id,
+        path=memory.path,
+        content=memory.body,
+        quote=quote or memory.claim,
+        status=memory.status,
+        source=memory.source or None,
+        session_id=memory.session_id or None,
+        created_at=memory.created_at,
+        valid_from=memory.valid_from,
+        valid_until=memory.valid_until,
+    )
+
+
+def sides_of(items: Sequence[Item]) -> dict[UUID, list[SideView]]:
+    """Newest first: the active sides of a pending item, and of any other, all that took part."""
+    rows: dict[UUID, list[Side]] = defaultdict(list)
+    for side in Side.objects.filter(item__any=[item.id for item in items]).select_related("memory"):
+        rows[side.item_id].append(side)
+    views = {}
+    for item in items:
+        sides = sorted(rows[item.id], key=lambda side: side.memory.arrival, reverse=True)
+        shown = [side for side in sides if _took_part(item, side.memory)]
+        views[item.id] = [side_view(side.memory, side.quote) for side in (shown if len(shown) > 1 else sides)]
+    return views
+
+
+def _took_part(item: Item, memory: Memory) -> bool:
+    if memory.is_active or item.is_pending:
+        return memory.is_active
+    if item.decided_at and memory.retired_at:
+        return memory.retired_at >= item.decided_at
+    return memory.cause != Cause.UNDONE
+
+
+def view_conflicts(items: Sequence[Item]) -> list[ConflictView]:
+    sides = sides_of(items)
+    return [
+        ConflictView(
+            id=item.id,
+            kind=item.kind,
+            workspace=item.workspace,
+            incoming=sides[item.id][0],
+            candidates=sides[item.id][1:],
+            reason=item.reason,
+            confidence=item.confidence,
+            raised_at=item.raised_at,
+            resolution=item.resolution or None,
+            kept=item.kept,
+            decided_at=item.decided_at,
+            decided_by=item.decided_by or None,
+            rationale=item.rationale or None,
+        )
+        for item in items
+        if len(sides[item.id]) > 1
+    ]
+
+
+def _pending(kind: str, workspace: str | None, limit: int, offset: int) -> list[Item]:
+    return page(Item.objects.within(workspace).pending().filter(kind=kind).ranked(), limit, offset)
+
+
+def conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[ConflictView]:
+    return view_conflicts(_pending(Item.Kind.CONFLICT, workspace, limit, offset))
+
+
+def resolved_conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[ConflictView]:
+    items = Item.objects.within(workspace).answered().filter(kind=Item.Kind.CONFLICT)
+    return view_conflicts(page(items.order_by("-decided_at", "-id"), limit, offset))
+
+
+def restatements(workspace: str | None, limit: int, offset: int = 0) -> list[ConflictView]:
+    return view_conflicts(_pending(Item.Kind.RESTATEMENT, workspace, limit, offset))
+
+
+def possible(workspace: str | None, limit: int, offset: int = 0) -> list[PossibleView]:
+    items = _pending(Item.Kind.POSSIBLE, workspace, limit, offset)
+    sides = sides_of(items)
+    return [
+        PossibleView(
+            item.id,
+            item.workspace,
+            new,
+            old,
+            new.quote,
+            old.quote,
+            item.reason,
+            item.confidence,
+            item.model,
+            item.raised_at,
+        )
+        for item in items
+        if len(sides[item.id]) == 2
+        for new, old in [sides[item.id]]
+    ]
+
+
+def view_entity_questions(items: Sequence[Item]) -> list[EntityQuestionView]:
+    """A pending question names the entities as they are folded now; an answered one, as they were asked."""
+    families = Families([each for item in items for each in (item.entity_id, item.into_id)])
+    views = {view.id: view for view in view_entities(list(families.entities.values()))}
+
+    def shown(item: Item, entity_id: UUID | None) -> EntityView:
+        return views[(families.root(entity_id) if item.is_pending else families.entities[entity_id]).id]
+
+    return [
+        EntityQuestionView(
+            i.id, i.workspace, shown(i, i.entity_id), shown(i, i.into_id), i.reason, i.confidence, i.raised_at
+        )
+        for i in items
+    ]
+
+
+def entity_questions(workspace: str | None, limit: int, offset: int = 0) -> list[EntityQuestionView]:
+    return view_entity_questions(_pending(Item.Kind.ENTITY, workspace, limit, offset))
+
+
+def pending_counts(workspace: str | None = None) -> dict[str, int]:
+    counted = Item.objects.within(workspace).pending().values_list("kind").annotate(Count("id"))
+    return dict.fromkeys(Item.Kind.values, 0) | dict(counted)

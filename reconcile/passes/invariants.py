@@ -1,0 +1,125 @@
+"""The `invariants` pass: what can be proved wrong from the tables alone."""
+
+from collections.abc import Iterator
+
+from memories import bulk, slots, windows
+from memories.frames import frame_of
+from memories.models import Memory
+from memories.vocabulary import ARCHIVED
+from reconcile.detection.slots import is_single_valued
+from reconcile.inbox import filing
+from reconcile.models import Finding
+from reconcile.runs.context import RunContext
+from reconcile.runs.screening import Refusals
+
+Kind, Category = Finding.Kind, Finding.Category
+
+
+def run(context: RunContext) -> None:
+    context.count_scanned(Memory.objects.active().count())
+    checks = [_still_active, _duplicates, _unrecorded_clashes, _retired_without_cause, _broken_entities]
+    for done, check in enumerate(checks):
+        context.progress(done, len(checks))
+        context.propose(list(check(context)))
+    context.progress(len(checks), len(checks))
+
+
+def _finding(kind: str, category: str, memories: list[Memory], reason: str) -> Finding:
+    subjects = [memory.id for memory in memories]
+    return Finding(
+        kind=kind, category=category, workspace=memories[0].workspace, subjects=subjects, reason=reason
+    )
+
+
+def _still_active(context: RunContext) -> Iterator[Finding]:
+    losers = Memory.objects.active().filter(superseded_by__isnull=False).select_related("superseded_by")
+    refusals = Refusals() if losers else None
+    for loser in losers:
+        assert loser.superseded_by and refusals
+        pair = [loser, loser.superseded_by]
+        repair = _finding(Kind.RETIRE, Category.STILL_ACTIVE, pair, "It was superseded but is still active.")
+        if refusals.cover(repair):
+            yield _finding(
+                Kind.CONFLICT, Category.TWO_VALUES, pair[::-1], "One history has two current values."
+            )
+        else:
+            yield repair
+
+
+def _duplicates(context: RunContext) -> Iterator[Finding]:
+    keys = bulk.fetch(
+        """
+        SELECT text_key FROM memories_lookup l JOIN memories_memory m ON m.id = l.memory_id
+        WHERE m.status = 'active' GROUP BY text_key HAVING count(*) > 1
+        """
+    )
+    for copies in slots.by_text(slots.active_with_text([key for (key,) in keys])).values():
+        keepers: list[Memory] = []
+        for copy in copies:
+            # The same words about another period are another fact.
+            keeper = next(
+                (each for each in keepers if windows.stands_for(each, copy, context.run.started_at)), None
+            )
+            if keeper:
+                yield _finding(
+                    Kind.RETIRE, Category.DUPLICATE, [copy, keeper], "An older memory has the same text."
+                )
+            else:
+                keepers.append(copy)
+
+
+def _unrecorded_clashes(context: RunContext) -> Iterator[Finding]:
+    crowded = bulk.fetch(
+        """
+        WITH member AS (
+            SELECT l.slot, m.id, m.claim FROM memories_lookup l JOIN memories_memory m ON m.id = l.memory_id
+            WHERE m.status = 'active' AND l.slot IS NOT NULL
+        ), covered AS (
+            SELECT member.slot, count(*) AS size FROM member
+            JOIN reconcile_side side ON side.memory_id = member.id
+            JOIN reconcile_item item ON item.id = side.item_id AND item.status <> 'withdrawn'
+            GROUP BY member.slot, item.id
+        )
+        SELECT slot, array_agg(claim) FROM member GROUP BY slot
+        HAVING count(*) > 1 AND (slot, count(*)) NOT IN (SELECT slot, size FROM covered)
+        """
+    )
+    suspects = [slot for slot, claims in crowded if sum(map(_is_single_valued, claims)) > 1]
+    for clash in filing.unsettled_clashes(slots.active_in(suspects)):
+        newest_first = sorted(clash.memories, key=lambda memory: memory.arrival, reverse=True)
+        yield _finding(Kind.CONFLICT, Category.TWO_VALUES, newest_first, filing.SLOT_REASON)
+
+
+def _is_single_valued(claim: str) -> bool:
+    frame = frame_of(claim)
+    return frame is not None and is_single_valued(frame)
+
+
+def _retired_without_cause(context: RunContext) -> Iterator[Finding]:
+    for memory in Memory.objects.filter(status=ARCHIVED, cause="").order_by("id"):
+        yield _finding(Kind.ALARM, Category.NO_CAUSE, [memory], "It is retired, but no cause is on record.")
+
+
+def _broken_entities(context: RunContext) -> Iterator[Finding]:
+    broken = bulk.fetch(
+        """
+        SELECT alias.id, alias.workspace, 'It is folded into an alias, or across workspaces.'
+        FROM memories_entity alias JOIN memories_entity root ON root.id = alias.merged_into_id
+        WHERE root.merged_into_id IS NOT NULL OR root.workspace <> alias.workspace
+        UNION
+        SELECT link.entity_id, coalesce(e.workspace, m.workspace, ''),
+            'A link to it joins a missing record, or two workspaces.'
+        FROM memories_mention link
+        LEFT JOIN memories_entity e ON e.id = link.entity_id LEFT JOIN memories_memory m ON m.id = link.memory_id
+        WHERE e.id IS NULL OR m.id IS NULL OR e.workspace <> m.workspace
+        ORDER BY 1
+        """
+    )
+    for entity, workspace, reason in broken:
+        yield Finding(
+            kind=Kind.ALARM,
+            category=Category.BROKEN_ENTITY,
+            workspace=workspace,
+            subjects=[entity],
+            reason=reason,
+        )

@@ -1,0 +1,35 @@
+"""Keeps the inbox in step with the store, inside the transaction of whatever changed it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.dispatch import receiver
+
+from memories import signals
+from memories.models import Entity, Memory
+from reconcile.inbox import closing
+from reconcile.models import Finding
+
+
+@receiver(signals.memories_created)
+def file_conflicts(memories: list[Memory], **_: Any) -> None:
+    from reconcile.inbox import filing
+
+    filing.file_slot_conflicts(memories)
+
+
+@receiver(signals.rows_changed, sender=Memory)
+def follow_memories(ids: list[UUID], **_: Any) -> int:
+    return closing.follow_memories(ids)
+
+
+@receiver(signals.rows_changed, sender=Entity)
+def follow_entities(**_: Any) -> int:
+    return closing.follow_entities()
+
+
+@receiver(signals.steps_undone)
+def remember_undone_findings(steps: list[UUID], **_: Any) -> None:
+    Finding.objects.filter(step__any=steps, decision__in=["", Finding.Decision.APPROVED]).update(
+        decision=Finding.Decision.UNDONE
+    )

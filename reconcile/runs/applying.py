@@ -1,0 +1,142 @@
+"""Carrying out findings that have been screened."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from memories import bulk, retiring
+from memories.journal import Journal
+from memories.models import Memory
+from memories.vocabulary import Cause
+from reconcile.inbox import closing, filing
+from reconcile.models import Finding, Item, Side
+from reconcile.runs.screening import Screen
+
+Kind, Category = Finding.Kind, Finding.Category
+CAUSES: dict[str, Cause] = {
+    Category.DUPLICATE: Cause.DUPLICATE,
+    Category.RESTATEMENT: Cause.RESTATEMENT,
+    Category.STILL_ACTIVE: Cause.SUPERSEDED,
+}
+
+
+class Applier:
+    """Applies findings one at a time, then writes what they filed with `finish`."""
+
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.possible: list[Item] = []
+        self.sides: list[Side] = []
+        self.joined: list[UUID] = []
+
+    def apply(self, journal: Journal, finding: Finding) -> None:
+        if finding.kind == Kind.ALARM:
+            return
+        if finding.kind == Kind.POSSIBLE:
+            self.file_possible(finding)
+        elif finding.kind == Kind.RETIRE:
+            self._retire(journal, finding)
+        elif finding.kind == Kind.FOLD:
+            step, families = journal.step(), self.screen.families
+            families.fold(step, families.root(finding.subjects[0]), families.root(finding.subjects[1]))
+            finding.step = step.id
+        elif open_item := self.open_item_for(finding):
+            self._join(open_item, finding)
+        else:
+            step = journal.step()
+            step.create(self._item(finding))
+            finding.step = step.id
+        finding.applied = True
+
+    def file_possible(self, finding: Finding) -> None:
+        """It is a finding and not a change, so it is not in the journal and undo leaves it."""
+        self.possible.append(self._item(finding))
+
+    def finish(self) -> None:
+        bulk.insert(self.possible)
+        bulk.insert(self.sides)
+        if self.joined:
+            closing.follow_memories(self.joined)
+
+    def open_item_for(self, finding: Finding) -> UUID | None:
+        """A further wording or value joins the open item about the others, and asks nothing new."""
+        if finding.kind == Kind.QUESTION and not finding.is_about_entities:
+            items = [
+                a for a in self.screen.record.with_any(finding.subjects) if a.kind == Item.Kind.RESTATEMENT
+            ]
+        elif finding.kind == Kind.CONFLICT and self._share_slot(finding):
+            items = [a for a in self.screen.record.with_any(finding.subjects) if a.is_slot]
+        else:
+            return None
+        return max((asked.id for asked in items if asked.is_open and not asked.is_moot), default=None)
+
+    def _memories(self, finding: Finding) -> list[Memory]:
+        return [self.screen.memories[subject] for subject in finding.subjects]
+
+    def _share_slot(self, finding: Finding) -> bool:
+        slots = {memory.slot for memory in self._memories(finding)}
+        return len(slots) == 1 and None not in slots
+
+    def _retire(self, journal: Journal, finding: Finding) -> None:
+        loser, keeper = self._memories(finding)
+        if finding.category != Category.STILL_ACTIVE:
+            # A step of its own: were the keeper part of each retirement, one skip would block the undo of all.
+            retiring.absorb_labels(journal, keeper, [loser])
+        step = journal.step()
+        retiring.supersede(step, loser, keeper, CAUSES[finding.category], finding.reason)
+        finding.step = step.id
+
+    def _join(self, item_id: UUID, finding: Finding) -> None:
+        listed = self.screen.record.items
+        [asked] = [each for each in self.screen.record.with_any(finding.subjects) if each.id == item_id]
+        new = [memory for memory in self._memories(finding) if asked not in listed[memory.id]]
+        self.sides += self._sides(item_id, finding, new)
+        for memory in new:
+            listed[memory.id].add(asked)
+        self.joined.append(finding.subjects[0])
+        finding.item = item_id
+
+    def _item(self, finding: Finding) -> Item:
+        item = Item(
+            workspace=finding.workspace,
+            reason=finding.reason,
+            confidence=finding.confidence,
+            model=finding.model,
+        )
+        finding.item = item.id
+        if finding.is_about_entities:
+            item.kind = Item.Kind.ENTITY.value
+            item.entity_id, item.into_id = (self.screen.families.root(each).id for each in finding.subjects)
+            self.screen.asked_entities[frozenset((item.entity_id, item.into_id))] = item.status
+            return item
+        memories = self._memories(finding)
+        item.kind = Item.Kind.RESTATEMENT.value if finding.kind == Kind.QUESTION else str(finding.kind)
+        if finding.kind == Kind.CONFLICT and self._share_slot(finding):
+            item.slot, item.model = memories[0].slot, filing.SLOT_RULE
+        self.sides += self._sides(item.id, finding, memories)
+        self.screen.record.add(item, finding.subjects)
+        return item
+
+    def _sides(self, item_id: UUID, finding: Finding, memories: list[Memory]) -> list[Side]:
+        if finding.kind == Kind.CONFLICT and self._share_slot(finding):
+            return filing.slot_sides(item_id, memories)
+        quotes = dict(zip(finding.subjects, finding.quotes, strict=False))
+        return [
+            Side(item_id=item_id, memory_id=memory.id, quote=quotes.get(memory.id, "")) for memory in memories
+        ]
+
+
+@transaction.atomic
+def file_possible(findings: Sequence[Finding]) -> int:
+    """Put possible contradictions that were found outside a run in the inbox. Returns how many were new."""
+    if not findings:
+        return 0
+    bulk.lock_workspaces({finding.workspace for finding in findings})
+    screen = Screen(findings)
+    applier = Applier(screen)
+    for finding in findings:
+        if screen.admits(finding):
+            applier.file_possible(finding)
+    applier.finish()
+    return len(applier.possible)

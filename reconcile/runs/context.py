@@ -1,0 +1,147 @@
+"""What a pass can ask of its run. Caps, previews and stopping are enforced here, once."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from memories import bulk
+from memories.errors import WrongState
+from memories.journal import Journal, recording
+from memories.models import Change
+from reconcile.inbox.decisions import Answer, Decider
+from reconcile.models import Finding, Item, Run
+from reconcile.runs.applying import Applier
+from reconcile.runs.caps import Allowance
+from reconcile.runs.screening import REPAIRS, Screen
+
+Kind = Finding.Kind
+SAVE_EVERY_SECONDS = 0.25
+# Writers wait while a batch of findings is applied, and a stop takes effect between batches.
+FINDINGS_PER_TRANSACTION = 2000
+# Held-back findings are all counted, but only this many of each kind are kept to be looked at.
+HELD_KEPT = 100
+COUNTERS: dict[str, str] = {
+    Kind.RETIRE: "retired",
+    Kind.FOLD: "folded",
+    Kind.QUESTION: "questions",
+    Kind.CONFLICT: "conflicts_raised",
+    Kind.POSSIBLE: "possible",
+    Kind.ALARM: "alarms",
+}
+_NOT_THE_RUNNERS = ("id", "stop_requested", "reverted_at")
+
+
+class Stopped(Exception):
+    """Someone asked the run to stop."""
+
+
+class RunContext:
+    """Use it from the run's own thread only."""
+
+    def __init__(self, run: Run, on_progress: Callable[[Run], None]) -> None:
+        self.run = run
+        self.on_progress = on_progress
+        self.allowance = Allowance(run.backoff, run.uncapped)
+        self.change = Change(id=run.id, kind=Change.Kind.RUN)
+        self.saved_at = 0.0
+        self.held: Counter[str] = Counter()
+        # What a preview would have done by now, so that later passes report what a real run would.
+        self.gone: set[UUID] = set()
+        self.previewed: set[frozenset[UUID]] = set()
+
+    def save(self) -> None:
+        self.run.held_back = self.allowance.held
+        columns = [field.name for field in Run._meta.concrete_fields if field.name not in _NOT_THE_RUNNERS]
+        self.run.save(update_fields=columns)
+        self.saved_at = time.monotonic()
+
+    def stop_requested(self) -> bool:
+        return Run.objects.filter(id=self.run.id, stop_requested=True).exists()
+
+    def check_stop(self) -> None:
+        if self.stop_requested():
+            raise Stopped
+
+    def progress(self, checked: int, total: int) -> None:
+        """Raises Stopped, so call it where what was checked has been saved."""
+        self.run.checked, self.run.total = checked, total
+        self.on_progress(self.run)
+        if time.monotonic() - self.saved_at >= SAVE_EVERY_SECONDS:
+            self.save()
+            self.check_stop()
+
+    def count_scanned(self, memories: int) -> None:
+        self.run.scanned = max(self.run.scanned, memories)
+
+    def note(self, text: str) -> None:
+        """Say what the current pass did not check, and why. Notes outlive `erase`, so quote no memory."""
+        notes = self.run.notes.setdefault(self.run.current_pass, [])
+        if text not in notes:
+            notes.append(text)
+
+    def propose(self, findings: Sequence[Finding]) -> None:
+        """Screen, cap and apply unsaved findings, most important first. Held ones must be proposed again."""
+        for start in range(0, len(findings), FINDINGS_PER_TRANSACTION):
+            if start:
+                self.check_stop()
+            batch = findings[start : start + FINDINGS_PER_TRANSACTION]
+            if self.run.is_preview:
+                with transaction.atomic():
+                    self._weigh(batch, None)
+            else:
+                with recording(self.change, {finding.workspace for finding in batch}) as journal:
+                    self._weigh(batch, journal)
+
+    def _weigh(self, findings: Sequence[Finding], journal: Journal | None) -> None:
+        screen = Screen(findings, self.gone)
+        applier = Applier(screen)
+        pending = 0
+        if any(finding.kind == Kind.CONFLICT for finding in findings):
+            pending = Item.objects.pending().filter(kind=Item.Kind.CONFLICT).count()
+            pending += 0 if journal else self.run.conflicts_raised
+        kept = []
+        for finding in findings:
+            subjects = frozenset(finding.subjects)
+            if not screen.admits(finding) or subjects in self.previewed:
+                continue
+            finding.run_id = self.run.id
+            joins = applier.open_item_for(finding) is not None
+            cap = "integrity" if finding.kind == Kind.ALARM else str(finding.kind)
+            if not joins and (refusal := self.allowance.take(cap, pending)):
+                finding.held_because = refusal
+                self.held[cap] += 1
+                kept += [finding] if self.held[cap] <= HELD_KEPT else []
+                continue
+            finding.surfaced = True
+            kept.append(finding)
+            if not joins:
+                counter = COUNTERS[finding.kind]
+                setattr(self.run, counter, getattr(self.run, counter) + 1)
+                pending += finding.kind == Kind.CONFLICT
+            if journal:
+                applier.apply(journal, finding)
+            elif finding.kind in REPAIRS:
+                self.gone.add(finding.subjects[0])
+            else:
+                self.previewed.add(subjects)
+        applier.finish()
+        bulk.insert(kept)
+        self.save()
+
+    def decide(self, item: Item, answer: Answer, finding: Finding) -> bool:
+        """Apply a model's answer as part of this run, recorded by `finding`. False if a person was first."""
+        assert not self.run.is_preview and answer.by_model
+        with recording(self.change, [item.workspace]) as journal:
+            try:
+                step = Decider(journal, [item.id]).decide(item.id, answer)
+            except WrongState:
+                return False
+            finding.run_id, finding.item, finding.step = self.run.id, item.id, step.id
+            finding.surfaced = finding.applied = True
+            bulk.insert([finding])
+            self.run.decided += 1
+            self.save()
+        return True

@@ -1,0 +1,74 @@
+"""A run is alive as long as its database session is, so a dead run needs no timeout and no cleaning up."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+from django.db import Error, OperationalError, transaction
+from django.utils import timezone
+
+from memories import bulk
+from memories.bulk import Lock
+from memories.errors import WrongState
+from reconcile.models import Run
+
+# Long enough for PostgreSQL to notice that a client has just been killed.
+LOCK_WAIT = "700ms"
+
+
+def _key(run_id: UUID) -> int:
+    return run_id.int & 0x7FFFFFFF
+
+
+def _held_keys(lock: Lock) -> set[int]:
+    rows = bulk.fetch(
+        "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = %s "
+        "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+        [int(lock)],
+    )
+    return {key for (key,) in rows}
+
+
+def already_running() -> WrongState:
+    live = Run.objects.filter(mode=Run.Mode.APPLY, status=Run.Status.RUNNING).order_by("started_at").last()
+    hints = [f"Wait for it, or stop it with `memweb reconcile stop {live.id}`."] if live else []
+    return WrongState("Another run is under way.", hints)
+
+
+def is_applying() -> bool:
+    return bool(_held_keys(Lock.RUN))
+
+
+@contextmanager
+def alive(run: Run) -> Iterator[None]:
+    """Holds the run's sign of life and, if it applies, the one turn to do so."""
+    locks = [(int(Lock.LIVE_RUN), _key(run.id))] + ([] if run.is_preview else [(int(Lock.RUN), 0)])
+    held = []
+    try:
+        try:
+            with transaction.atomic():
+                bulk.fetch(f"SET LOCAL lock_timeout = '{LOCK_WAIT}'")
+                for lock in locks:
+                    bulk.fetch("SELECT pg_advisory_lock(%s, %s)", lock)
+                    held.append(lock)
+        except OperationalError as error:
+            if getattr(error.__cause__, "sqlstate", None) == "55P03":
+                raise already_running() from None
+            raise
+        yield
+    finally:
+        # A session that has broken has released them already.
+        with suppress(Error):
+            for lock in held:
+                bulk.fetch("SELECT pg_advisory_unlock(%s, %s)", lock)
+
+
+def mark_dead_runs() -> None:
+    running = list(Run.objects.filter(status=Run.Status.RUNNING).values_list("id", flat=True))
+    if running:
+        live = _held_keys(Lock.LIVE_RUN)
+        Run.objects.filter(
+            id__in=[run for run in running if _key(run) not in live], status=Run.Status.RUNNING
+        ).update(
+            status=Run.Status.ERROR, error="Its process ended before it finished.", finished_at=timezone.now()
+        )

@@ -1,0 +1,76 @@
+"""Search that knows about the inbox: disputed hits are marked, and the newer of two comes first."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from uuid import UUID
+
+from memories import bulk
+from memories.models import Memory
+from memories.reading import Filters
+from memories.search import Hit, as_hits, rank
+
+DISPUTES_SHOWN = 20
+
+
+@dataclass
+class SearchResult:
+    hits: list[Hit]
+    degraded: bool
+    notes: list[str]
+
+
+def search(query: str, filters: Filters, limit: int = 10, *, prefix: bool = False) -> SearchResult:
+    """A limit of 0 means all. With `prefix`, the last word may be unfinished."""
+    scored, degraded, notes = rank(query, filters, limit, prefix)
+    rivals = disputes([memory.id for memory, _ in scored])
+    hits = as_hits(_newer_first(scored, rivals)[: limit or None], query)
+    for hit in hits:
+        hit.disputed_by = list(rivals[hit.id].values())
+    return SearchResult(hits, degraded, notes)
+
+
+def disputes(ids: list[UUID]) -> dict[UUID, dict[UUID, str]]:
+    """For each memory, the ids and paths of the other sides of its open conflicts and possible contradictions."""
+    rows = bulk.fetch(
+        """
+        SELECT mine.memory_id, rival.id, rival.path FROM reconcile_side mine
+        JOIN reconcile_item item ON item.id = mine.item_id
+        JOIN memories_memory me ON me.id = mine.memory_id AND me.status = 'active',
+        LATERAL (
+            SELECT m.id, m.path FROM reconcile_side other JOIN memories_memory m ON m.id = other.memory_id
+            WHERE other.item_id = mine.item_id AND other.memory_id <> mine.memory_id AND m.status = 'active'
+                AND (other.value = mine.value) IS NOT TRUE
+            ORDER BY other.memory_id DESC LIMIT %s
+        ) rival
+        WHERE mine.memory_id = ANY(%s::uuid[])
+            AND item.status = 'open' AND NOT item.moot AND item.kind IN ('conflict', 'possible')
+        """,
+        [DISPUTES_SHOWN, ids],
+    )
+    rivals: dict[UUID, dict[UUID, str]] = defaultdict(dict)
+    for memory, rival, path in rows:
+        rivals[memory][rival] = path
+    return rivals
+
+
+def _newer_first(
+    scored: list[tuple[Memory, float]], rivals: dict[UUID, dict[UUID, str]]
+) -> list[tuple[Memory, float]]:
+    """Each hit is preceded by the hits that dispute it and are newer. They take its score, so scores still fall."""
+    found = {memory.id: memory for memory, _ in scored}
+    ordered: dict[UUID, tuple[Memory, float]] = {}
+    for memory, score in scored:
+        if memory.id in ordered:
+            continue
+        group, reached = [memory], {memory.id}
+        for member in group:
+            for rival in (found.get(each) for each in rivals[member.id].keys() - reached - ordered.keys()):
+                if rival and _age(rival) > _age(member):
+                    group.append(rival)
+                    reached.add(rival.id)
+        ordered.update((each.id, (each, score)) for each in sorted(group, key=_age, reverse=True))
+    return list(ordered.values())
+
+
+def _age(memory: Memory) -> tuple[object, ...]:
+    return memory.valid_from, *memory.arrival

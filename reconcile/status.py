@@ -1,0 +1,55 @@
+"""The state of the store at a glance."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Count
+
+from memories import indexing, reading
+from memories.models import Backlog, Change, Memory
+from memories.vocabulary import ACTIVE, ARCHIVED
+from reconcile.inbox import listing
+from reconcile.runs import reports
+from reconcile.runs.reports import RunView
+
+
+@dataclass
+class Status:
+    memories: dict[str, int]
+    workspaces: int
+    inbox: dict[str, int]
+    backlog: dict[str, int | bool]
+    models: dict[str, str | None]
+    reconcile_enabled: bool
+    last_run: RunView | None
+
+
+def status() -> Status:
+    counted = Memory.objects.values_list("status").annotate(Count("id"))
+    return Status(
+        memories={ACTIVE: 0, ARCHIVED: 0} | dict(counted),
+        workspaces=len(reading.workspaces()),
+        inbox=listing.pending_counts(),
+        backlog={"indexing": Backlog.objects.count(), "needs_reindex": indexing.has_foreign_vectors()},
+        models={"embedder": settings.MEMWEB_EMBED_MODEL if settings.MEMWEB_EMBED else None},
+        reconcile_enabled=settings.RECONCILE_ENABLED,
+        last_run=next(iter(reports.list_runs(1)), None),
+    )
+
+
+@dataclass
+class ChangeView:
+    id: UUID
+    kind: str
+    workspaces: list[str]
+    summary: dict[str, int]
+    created_at: datetime
+    undone_at: datetime | None
+
+
+def list_changes(limit: int, offset: int = 0) -> list[ChangeView]:
+    """Everything that `undo` can take back, newest first."""
+    changes = reading.page(Change.objects.order_by("-created_at"), limit, offset)
+    return [ChangeView(c.id, c.kind, c.workspaces, c.summary, c.created_at, c.undone_at) for c in changes]

@@ -1,0 +1,74 @@
+import io
+import json
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+from django.conf import settings as django_settings
+from django.db import connection, transaction
+
+from memweb.database import embedded
+from memweb.database.schema import ensure_schema
+from memweb.main import run
+from tests.support import Outcome, command
+
+
+def pytest_unconfigure():
+    embedded.stop()
+    shutil.rmtree(django_settings.MEMWEB_HOME, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_blocker):
+    """The real embedded database, shared with the commands and servers that tests start."""
+    with django_db_blocker.unblock():
+        ensure_schema()
+
+
+def empty_store():
+    ours = [model for model in apps.get_models() if model._meta.app_label in ("memweb", "reconcile", "memories")]
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("".join(f"DELETE FROM {model._meta.db_table};" for model in ours))
+
+
+@pytest.fixture
+def store(django_db_setup, django_db_blocker):
+    """An empty store on real transactions, with both local models off."""
+    with django_db_blocker.unblock():
+        empty_store()
+        yield
+
+
+@pytest.fixture
+def embedder(settings, monkeypatch):
+    """Switches the real embedding model on, here and in child processes."""
+    settings.MEMWEB_EMBED = True
+    monkeypatch.setenv("MEMWEB_EMBED", "on")
+
+
+@pytest.fixture
+def cli(store, capsys, monkeypatch):
+    """Runs a command in this process. `ops` become JSON Lines on stdin."""
+
+    def call(*arguments, ops=None, stdin=b""):
+        stdin = "\n".join(map(json.dumps, ops)).encode() if ops is not None else stdin
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        capsys.readouterr()
+        status = run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def other_home():
+    """The environment for a second store. Its database is stopped afterwards."""
+    folder = Path(tempfile.mkdtemp(prefix="memweb-test-"))
+    env = os.environ | {"MEMWEB_HOME": str(folder / "home")}
+    yield env
+    command("stop", env=env)
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,12 @@
+"""The product's settings, on a home of the tests' own. Commands started by tests inherit it."""
+
+import os
+import tempfile
+
+from memweb.config import SETTINGS
+
+for setting in SETTINGS:
+    os.environ.pop(setting.name, None)
+os.environ.update(MEMWEB_HOME=tempfile.mkdtemp(prefix="memweb-test-"), MEMWEB_EMBED="off", MEMWEB_JUDGE="off")
+
+from memweb.settings import *  # noqa: E402, F403
