@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.http import HttpRequest, JsonResponse
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+
+def health(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"ok": True})
+
+
+urlpatterns = [path("health", health, name="health")]
