@@ -1,5 +1,7 @@
 """Django's settings. Importing them creates nothing; what users can change is listed in `config`."""
 
+import os
+import zlib
 from pathlib import Path
 
 from django.utils.functional import lazy
@@ -47,10 +49,19 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "memweb.pages.access.guard",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
+
+# Browsers share cookies between ports, so each store names its own.
+_STORE = f"{zlib.crc32(os.fsencode(MEMWEB_HOME)):08x}"
+SESSION_COOKIE_NAME = f"memweb_session_{_STORE}"
+CSRF_COOKIE_NAME = f"memweb_csrf_{_STORE}"
+CSRF_COOKIE_HTTPONLY = True
+SESSION_COOKIE_AGE = 30 * 24 * 3600
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 # A wheel has the two asset folders inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).parent

@@ -1,0 +1,3 @@
+from memweb.models.sign_in import SignInLink
+
+__all__ = ["SignInLink"]
