@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from memories import paths
+from memories import paths, windows
 from memories.claims import claim_of
 from memories.errors import InvalidInput
 from memories.models import Memory
@@ -14,7 +14,7 @@ TITLE_CHARS = 120
 
 
 def draft(op: Op, defaults: OpDefaults) -> Memory:
-    """The memory that `op` asks for. Its path is empty unless the op names one."""
+    """The memory that `op` asks for. `stamp` and `assign_paths` finish it."""
     start, html, body = op.valid_from, "", op.body or ""
     if op.article_html is None:
         claim = claim_of(body)
@@ -47,9 +47,9 @@ def draft(op: Op, defaults: OpDefaults) -> Memory:
         task_status=op.status or "",
         due=op.due,
         dated=start is not None,
-        valid_from=start,
+        valid_from=start or windows.FOREVER,
         valid_until=op.valid_until,
-        created_at=None,
+        created_at=windows.FOREVER,
     )
 
 

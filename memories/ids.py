@@ -22,3 +22,8 @@ def parse_id(text: str | UUID) -> UUID | None:
         return UUID(str(text))
     except ValueError:
         return None
+
+
+def id_to_find(text: str | UUID) -> UUID:
+    """For a query: what is not an id becomes one that nothing has."""
+    return parse_id(text) or UUID(int=0)

@@ -1,8 +1,9 @@
 """Search: keyword and vector scores, fused, over what was valid at one moment."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import FloatField, QuerySet
@@ -66,7 +67,7 @@ def rank(query: str, filters: Filters, limit: int, prefix: bool = False) -> Rank
     candidates.update(close)
 
     memories = Memory.objects.filter(id__any=candidates, lookup__isnull=False)
-    rows = memories.annotate(coverage=keywords.score(), cosine=cosine) if candidates else []
+    rows: Iterable[Any] = memories.annotate(coverage=keywords.score(), cosine=cosine) if candidates else []
     scored = [
         (memory, memory.coverage if memory.cosine is None else (memory.coverage + max(memory.cosine, 0)) / 2)
         for memory in rows

@@ -65,7 +65,7 @@ class _Rewind:
             ):
                 self.states[state["id"]] = state
         created = [entry.row for entry in entries if entry.before is None and entry.model == MEMORY]
-        self.successors = dict(
+        self.successors: dict[UUID, UUID | None] = dict(
             Memory.objects.filter(superseded_by__any=created).values_list("id", "superseded_by")
         )
         self.predecessors: dict[UUID | None, set[UUID]] = defaultdict(set)

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from memories.errors import NotFound, WrongState
-from memories.ids import parse_id
+from memories.ids import id_to_find
 from memories.models import Change
 from memories.undo import UndoReport, undo_change
 from reconcile.inbox import answering
@@ -16,7 +16,7 @@ from reconcile.runs import reports
 
 def undo(ref: str | UUID, workspace: str | None = None) -> UndoReport:
     """With a `workspace`, only what was done in that workspace alone can be found, and no run."""
-    wanted = parse_id(ref)
+    wanted = id_to_find(ref)
     if workspace is None and Run.objects.filter(id=wanted).exists():
         return undo_run(ref)
     changes = Change.objects.exclude(kind=Change.Kind.RUN).filter(id=wanted)

@@ -78,7 +78,9 @@ def apply(
     batches.write_batch(batch, detect_conflicts=options.detect_conflicts, last_wins=bool(options.consolidate))
     if batch.id and (embedded or not has_worker or len(batch.entries) <= INDEXED_IN_REQUEST):
         only = [entry.memory.id for entry in batch.entries] if has_worker else None
-        indexed = indexing.index_backlog(only=only, known=embedded and embedded.by_text, progress=progress)
+        indexed = indexing.index_backlog(
+            only=only, known=embedded.by_text if embedded else None, progress=progress
+        )
         if indexed.not_embedded_because and not notes:
             notes.append(f"New memories are found by keyword only. {indexed.not_embedded_because}")
     return BatchReport(batch.id, degraded, batch.summary(), batch.results, notes)

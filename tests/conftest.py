@@ -30,7 +30,9 @@ def django_db_setup(django_db_blocker):
 
 
 def empty_store():
-    ours = [model for model in apps.get_models() if model._meta.app_label in ("memweb", "reconcile", "memories")]
+    ours = [
+        model for model in apps.get_models() if model._meta.app_label in ("memweb", "reconcile", "memories")
+    ]
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("".join(f"DELETE FROM {model._meta.db_table};" for model in ours))
 

@@ -35,7 +35,9 @@ class Outcome:
 def command(*arguments, ops=None, env=None):
     """Runs the installed command in a process of its own."""
     stdin = "\n".join(map(json.dumps, ops or []))
-    done = subprocess.run([MEMWEB, *map(str, arguments)], input=stdin, env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        [MEMWEB, *map(str, arguments)], input=stdin, env=env, capture_output=True, text=True
+    )
     return Outcome(done.returncode, done.stdout, done.stderr)
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from memories.errors import NotFound, WrongState
-from memories.ids import parse_id
+from memories.ids import id_to_find
 from memories.journal import recording
 from memories.models import Change, UndoEntry
 from memories.undo import Skip, UndoReport, undo_change
@@ -33,7 +33,7 @@ class DecidedMany:
 
 
 def find_item(ref: str | UUID, workspace: str | None = None) -> Item:
-    item = Item.objects.within(workspace).filter(id=parse_id(ref)).first()
+    item = Item.objects.within(workspace).filter(id=id_to_find(ref)).first()
     if item is None:
         raise NotFound(f"No inbox item has the id {str(ref)[:80]!r}.", ["List them with `memweb conflicts`."])
     return item
@@ -81,7 +81,11 @@ def answer_many(answers: Mapping[UUID, Answer], workspace: str | None = None) ->
 def revert_item(ref: str | UUID, workspace: str | None = None) -> UndoReport:
     """Take back the last answer to one item, whoever gave it and whatever else was decided with it."""
     item = find_item(ref, workspace)
-    entry = UndoEntry.objects.filter(step=item.last_change, row=item.id).select_related("change").first()
+    entry = (
+        UndoEntry.objects.filter(step=item.last_change or item.id, row=item.id)
+        .select_related("change")
+        .first()
+    )
     if entry is None or entry.before is None:
         if item.status == Item.Status.RESOLVED:
             raise WrongState("Its answer was imported, so there is no record of what it replaced.")

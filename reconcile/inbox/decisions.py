@@ -126,7 +126,7 @@ class Decider:
             raise InvalidInput("several_values: these memories do not share a slot")
 
         step = self.journal.step()
-        if answer.several_values:
+        if answer.several_values and item.slot:
             step.create(SlotMark(workspace=item.workspace, slot=item.slot))
         if answer.action not in (Action.KEEP_NEW, Action.KEEP_EXISTING, Action.FOLD):
             return step, None

@@ -175,6 +175,6 @@ class Preferences(models.Model):
 
     @classmethod
     def set(cls, **values: object) -> None:
-        cls.objects.bulk_create(
-            [cls(**values)], update_conflicts=True, unique_fields=["id"], update_fields=list(values)
+        Preferences.objects.bulk_create(
+            [Preferences(**values)], update_conflicts=True, unique_fields=["id"], update_fields=list(values)
         )

@@ -9,7 +9,7 @@ from uuid import UUID
 from typing_extensions import TypedDict
 
 from memories.errors import NotFound
-from memories.ids import parse_id
+from memories.ids import id_to_find
 from memories.models import Entity, Memory
 from memories.reading import page
 from reconcile.models import Finding, Run
@@ -89,13 +89,14 @@ class RunReport:
 
 
 def view_run(run: Run) -> RunView:
-    values = {field.name: getattr(run, field.name) for field in fields(RunView)}
-    return RunView(**values | {"error": run.error or None})
+    values: dict[str, Any] = {field.name: getattr(run, field.name) for field in fields(RunView)}
+    values["error"] = run.error or None
+    return RunView(**values)
 
 
 def find_run(ref: str | UUID) -> Run:
     liveness.mark_dead_runs()
-    run = Run.objects.filter(id=parse_id(ref)).first()
+    run = Run.objects.filter(id=id_to_find(ref)).first()
     if run is None:
         raise NotFound(f"No run has the id {str(ref)[:80]!r}.", ["List them with `memweb reconcile runs`."])
     return run

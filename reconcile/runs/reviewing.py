@@ -7,7 +7,7 @@ from django.db import transaction
 
 from memories import bulk
 from memories.errors import NotFound, WrongState
-from memories.ids import parse_id
+from memories.ids import id_to_find
 from memories.journal import recording
 from memories.models import Change, UndoEntry
 from memories.undo import undo_change
@@ -26,7 +26,7 @@ class Reviewed:
 
 
 def _locked(ref: str | UUID) -> Finding:
-    finding = Finding.objects.filter(id=parse_id(ref)).first()
+    finding = Finding.objects.filter(id=id_to_find(ref)).first()
     if finding is None:
         raise NotFound(f"No finding has the id {str(ref)[:80]!r}.")
     bulk.lock_workspaces([finding.workspace])

@@ -1,0 +1,36 @@
+"""What must hold in any store, whatever was done to it."""
+
+from memories import windows
+from memories.models import Memory
+from reconcile.models import Item
+
+
+def assert_sound():
+    memories = {memory.id: memory for memory in Memory.objects.all()}
+    for memory in memories.values():
+        assert memory.valid_from <= windows.end_of(memory)
+        assert memory.is_active == (not memory.cause)
+        if successor := memories.get(memory.superseded_by_id):
+            assert not memory.is_active and not windows.overlap(memory, successor)
+            assert successor.cause != "undone"
+    for memory in memories.values():
+        chain = {memory.id}
+        while memory.superseded_by_id:
+            memory = memories[memory.superseded_by_id]
+            assert memory.id not in chain
+            chain.add(memory.id)
+    for item in Item.objects.filter(status="open", entity=None).prefetch_related("sides"):
+        values = {
+            side.value or side.memory_id for side in item.sides.all() if memories[side.memory_id].is_active
+        }
+        assert item.moot == (len(values) < 2)
+
+
+def visible_state():
+    """All that a user can tell about the store, leaving out the writes that were undone."""
+    pending = Item.objects.pending().order_by("id")
+    disputes = [
+        sorted(item.sides.filter(memory__status="active").values_list("memory", flat=True))
+        for item in pending
+    ]
+    return list(Memory.objects.kept().order_by("id").values()), disputes
