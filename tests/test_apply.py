@@ -199,12 +199,13 @@ def test_tasks_archived_memories_and_other_workspaces_never_match(cli):
 
 
 def test_near_duplicates_say_what_diverges(embedder):
-    stored = write("The nightly backup job is enabled on the staging cluster.").results[0]
+    fact = "The nightly backup job for the billing database is enabled on the staging cluster in Dublin."
+    stored = write(fact).results[0]
     report = write(
-        "The nightly backup job is not enabled on the staging cluster.",
+        fact.replace(" is ", " is not "),
         "Bees keep their hive at a steady temperature.",
         "Bees keep their hives at a steady temperature.",
-        {"body": "The nightly backup job is enabled on the staging cluster!", "workspace": "other"},
+        {"body": fact, "workspace": "other"},
         detect_near_duplicates=True,
     )
     denial, unrelated, repeat, elsewhere = (result.near_duplicates for result in report.results)
@@ -253,7 +254,7 @@ def test_a_batch_killed_halfway_leaves_nothing_and_blocks_nobody(tmp_path):
     bulk.fetch("BEGIN; LOCK memories_backlog")
     with subprocess.Popen([MEMWEB, "apply", "--file", file]) as process:
         try:
-            wait_until(lambda: bulk.fetch("SELECT FROM pg_locks WHERE NOT granted"))
+            wait_until(lambda: bulk.fetch("SELECT 1 FROM pg_locks WHERE NOT granted"))
         finally:
             process.kill()
             process.wait()
