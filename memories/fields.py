@@ -16,7 +16,7 @@ from memories.vocabulary import TYPE_SYNONYMS, TYPES
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     if "\0" in text:
         raise ValueError("contains a NUL character")
     return text.strip()
@@ -53,8 +53,8 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-Text = Annotated[str, Field(max_length=limits.FIELD_CHARS), AfterValidator(_storable)]
-Body = Annotated[str, Field(max_length=limits.BODY_CHARS), AfterValidator(_storable), AfterValidator(_filled)]
+Text = Annotated[str, Field(max_length=limits.FIELD_CHARS), AfterValidator(storable)]
+Body = Annotated[str, Field(max_length=limits.BODY_CHARS), AfterValidator(storable), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=limits.NAME_CHARS), AfterValidator(_name)]
 Names = Annotated[
     list[Name],

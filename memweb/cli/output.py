@@ -37,9 +37,13 @@ def harmless(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def harmless_json(encoded: bytes) -> bytes:
+    return _UNESCAPED_IN_JSON.sub(lambda found: b"\\u%04x" % found[1][0], encoded)
+
+
 def write_json(document: object) -> None:
     encoded = orjson.dumps(document, option=orjson.OPT_UTC_Z | orjson.OPT_APPEND_NEWLINE)
-    sys.stdout.buffer.write(_UNESCAPED_IN_JSON.sub(lambda found: b"\\u%04x" % found[1][0], encoded))
+    sys.stdout.buffer.write(harmless_json(encoded))
     sys.stdout.flush()
 
 

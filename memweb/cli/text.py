@@ -50,3 +50,7 @@ def undo_lines(report: "UndoReport") -> Iterator[str]:
     names = ("restored", "removed", "unfolded", "withdrawn", "reopened", "skipped")
     yield f"Undid the {report.kind}: {tally({name: getattr(report, name) for name in names}) or 'nothing to count'}."
     yield from (f"  skipped {skip.path or skip.id}: {skip.reason}" for skip in report.skips)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

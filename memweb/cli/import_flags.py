@@ -1,0 +1,29 @@
+"""What `import` and `audit` share: how the input is named, and how what was left out is shown."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import get_args
+
+from memories.importers.dates import DateOrder
+from memories.importers.formats import FORMATS
+from memories.importers.records import BadRecord
+
+SHOWN = 20
+
+
+def add_input(parser: ArgumentParser) -> None:
+    parser.add_argument("path", type=Path, metavar="PATH", help="A file or a folder.")
+    parser.add_argument("--format", choices=FORMATS, help="Needed only if it is not recognised.")
+    parser.add_argument(
+        "--date-order", choices=get_args(DateOrder), help="How to read a date such as 01/02/2024."
+    )
+
+
+def listed(heading: str, entries: Sequence[str | BadRecord]) -> Iterator[str]:
+    if entries:
+        yield f"{heading}:"
+        yield from (f"  {entry}" for entry in entries[:SHOWN])
+        if len(entries) > SHOWN:
+            yield f"  … and {len(entries) - SHOWN:,} more; --json lists them all."
+        yield ""

@@ -1,0 +1,1 @@
+"""memweb's own export: the format, writing it, and restoring it."""

@@ -1,0 +1,46 @@
+"""`import`: a file or folder in any known format, stored as one change and then indexed."""
+
+from pathlib import Path
+
+from memories import indexing
+from memories.errors import UsageError
+from memories.importers.dates import DateOrder
+from memories.importers.formats import read_path
+from memories.importing import ImportReport, import_records
+from memories.progress import Progress, silent
+from reconcile.exports.format import is_export
+from reconcile.exports.restoring import restore_export
+
+
+def import_path(
+    path: Path,
+    format_name: str | None = None,
+    *,
+    workspace: str | None = None,
+    date_order: DateOrder | None = None,
+    dry_run: bool = False,
+    continue_on_error: bool = False,
+    index: bool = True,
+    progress: Progress = silent,
+) -> ImportReport:
+    if format_name == "memweb" or (format_name is None and is_export(path)):
+        if workspace:
+            raise UsageError("An export keeps its own workspaces.", ["Leave out --workspace."])
+        report = restore_export(path, dry_run=dry_run)
+    else:
+        report = import_records(
+            read_path(path, format_name, date_order),
+            workspace,
+            dry_run=dry_run,
+            continue_on_error=continue_on_error,
+            progress=progress,
+        )
+    if dry_run:
+        return report
+    if index:
+        if problem := indexing.index_backlog(progress=progress).not_embedded_because:
+            report.notes.append(f"New memories are found by keyword only. {problem}")
+    elif report.summary.imported:
+        indexing.refresh_statistics()
+        report.notes.append("New memories are found by keyword only, until the worker or a run indexes them.")
+    return report
