@@ -21,6 +21,8 @@ class Lock(IntEnum):
     VECTOR_SERIAL = 0x6D770002
     RUN = 0x6D770003
     LIVE_RUN = 0x6D770004
+    RUN_QUEUE = 0x6D770010
+    WORKER = 0x6D770011
 
 
 @models.Field.register_lookup
@@ -79,6 +81,16 @@ def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:
             "WHERE old.id = new.id AND old.id = ANY(%s::uuid[])",
             [to_json(states), [state["id"] for state in states]],
         )
+
+
+def held_keys(lock: Lock) -> list[int]:
+    """The second key of each lock of this kind, once for every session that holds it."""
+    rows = fetch(
+        "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = %s "
+        "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+        [int(lock)],
+    )
+    return [key for (key,) in rows]
 
 
 def lock_workspaces(workspaces: Iterable[str]) -> None:

@@ -20,6 +20,17 @@ class Setting(NamedTuple):
 SETTINGS = (
     Setting("MEMWEB_HOME", "", "The folder for the store and config.env. Default: the user data folder."),
     Setting("MEMWEB_DATABASE_URL", "", "An outside PostgreSQL with pgvector, instead of the embedded one."),
+    Setting("MEMWEB_BROKER_URL", "", "Redis or RabbitMQ for Celery, instead of the store's PostgreSQL."),
+    Setting(
+        "MEMWEB_PUBLIC_URL", "", "Where a proxy offers the server. An https address turns HTTPS-only on."
+    ),
+    Setting("MEMWEB_TICK_SECONDS", "30", "How often beat asks whether a run is due."),
+    Setting("MEMWEB_STARTUP_DELAY_SECONDS", "120", "No automatic run starts sooner after start-up."),
+    Setting("MEMWEB_CATCH_UP_HOURS", "36", "A start-up run is due if the last run is older than this."),
+    Setting("MEMWEB_IDLE_HOURS", "20", "After this long, a run is due as soon as the store is quiet."),
+    Setting("MEMWEB_QUIET_SECONDS", "600", "The store is quiet when nothing was served for this long."),
+    Setting("MEMWEB_OVERDUE_HOURS", "48", "After this long, a run is due even if the store is in use."),
+    Setting("MEMWEB_RETRY_HOURS", "1", "The wait after an automatic run that failed."),
     Setting("MEMWEB_EMBED", "on", "`off` switches the embedding model off."),
     Setting("MEMWEB_EMBED_MODEL", "Xenova/all-MiniLM-L6-v2", "A hub name or a folder. Then run `reindex`."),
     Setting("MEMWEB_JUDGE", "on", "`off` switches the contradiction model off."),
@@ -29,6 +40,7 @@ SETTINGS = (
     Setting("MEMWEB_LLM_BASE_URL", "", "An OpenAI-compatible server, instead of OpenRouter."),
     Setting("MEMWEB_LLM_MODEL", "google/gemini-2.5-flash", "The model of the paid passes."),
 )
+LONGEST_DURATION = 1_000_000
 _DEFAULTS = {setting.name: setting.default for setting in SETTINGS}
 _SWITCH = dict.fromkeys(("1", "true", "on", "yes"), True) | dict.fromkeys(("0", "false", "off", "no"), False)
 
@@ -88,6 +100,15 @@ def switch(name: str) -> bool:
     if (value := text(name).lower()) not in _SWITCH:
         raise UsageError(f"{name} must be on or off, not {value[:40]!r}.")
     return _SWITCH[value]
+
+
+def duration(name: str, least: float = 0) -> float:
+    with suppress(ValueError):
+        if least <= (value := float(text(name))) <= LONGEST_DURATION:
+            return value
+    raise UsageError(
+        f"{name} must be a number from {least} to {LONGEST_DURATION:,}, not {text(name)[:40]!r}."
+    )
 
 
 @cache

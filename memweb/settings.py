@@ -8,12 +8,22 @@ from django.utils.functional import lazy
 
 from memweb import config
 from memweb.database.address import database_settings
+from memweb.public_url import proxy_settings
 
 MEMWEB_HOME = config.home()
 MEMWEB_EMBED = config.switch("MEMWEB_EMBED")
 MEMWEB_EMBED_MODEL = config.text("MEMWEB_EMBED_MODEL")
 MEMWEB_JUDGE = config.switch("MEMWEB_JUDGE")
 MEMWEB_JUDGE_MODEL = config.text("MEMWEB_JUDGE_MODEL")
+MEMWEB_BROKER_URL = config.text("MEMWEB_BROKER_URL")
+MEMWEB_PUBLIC_URL = config.text("MEMWEB_PUBLIC_URL").lower().removesuffix("/")
+MEMWEB_TICK_SECONDS = config.duration("MEMWEB_TICK_SECONDS", least=0.01)
+MEMWEB_STARTUP_DELAY_SECONDS = config.duration("MEMWEB_STARTUP_DELAY_SECONDS")
+MEMWEB_CATCH_UP_HOURS = config.duration("MEMWEB_CATCH_UP_HOURS")
+MEMWEB_IDLE_HOURS = config.duration("MEMWEB_IDLE_HOURS")
+MEMWEB_QUIET_SECONDS = config.duration("MEMWEB_QUIET_SECONDS")
+MEMWEB_OVERDUE_HOURS = config.duration("MEMWEB_OVERDUE_HOURS")
+MEMWEB_RETRY_HOURS = config.duration("MEMWEB_RETRY_HOURS")
 RECONCILE_ENABLED = config.switch("RECONCILE_ENABLED")
 OPENROUTER_API_KEY = config.text("OPENROUTER_API_KEY")
 MEMWEB_LLM_BASE_URL = config.text("MEMWEB_LLM_BASE_URL")
@@ -22,6 +32,9 @@ MEMWEB_LLM_MODEL = config.text("MEMWEB_LLM_MODEL")
 DEBUG = False
 SECRET_KEY = lazy(config.secret_key, str)()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+globals().update(proxy_settings(MEMWEB_PUBLIC_URL, ALLOWED_HOSTS))
+# Called with the id of each run that is queued for a worker.
+RUN_PUBLISHER = "memweb.background.tasks.publish_run"
 DATABASES = {"default": database_settings()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_TZ = True
@@ -45,6 +58,7 @@ ROOT_URLCONF = "memweb.urls"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "memweb.activity.noting_activity",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -7,6 +7,7 @@ from django.dispatch import receiver
 
 from memories import signals
 from memories.models import Entity, Memory
+from reconcile import workers
 from reconcile.inbox import closing
 from reconcile.models import Finding
 
@@ -16,6 +17,11 @@ def file_conflicts(memories: list[Memory], **_: Any) -> None:
     from reconcile.inbox import filing
 
     filing.file_slot_conflicts(memories)
+
+
+@receiver(signals.memories_created)
+def wake_workers(**_: Any) -> None:
+    workers.announce_write()
 
 
 @receiver(signals.rows_changed, sender=Memory)

@@ -13,6 +13,7 @@ from memories.vocabulary import ACTIVE, ARCHIVED
 from reconcile.inbox import listing
 from reconcile.runs import reports
 from reconcile.runs.reports import RunView
+from reconcile.runs.schedule import ScheduleView, view_schedule
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Status:
     models: dict[str, str | None]
     reconcile_enabled: bool
     last_run: RunView | None
+    schedule: ScheduleView
 
 
 def status() -> Status:
@@ -36,6 +38,7 @@ def status() -> Status:
         models={"embedder": settings.MEMWEB_EMBED_MODEL if settings.MEMWEB_EMBED else None},
         reconcile_enabled=settings.RECONCILE_ENABLED,
         last_run=next(iter(reports.list_runs(1)), None),
+        schedule=view_schedule(),
     )
 
 

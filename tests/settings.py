@@ -10,3 +10,6 @@ for setting in SETTINGS:
 os.environ.update(MEMWEB_HOME=tempfile.mkdtemp(prefix="memweb-test-"), MEMWEB_EMBED="off", MEMWEB_JUDGE="off")
 
 from memweb.settings import *  # noqa: E402, F403
+
+# It writes now and then, which would upset tests that count queries. Real servers keep it.
+MIDDLEWARE.remove("memweb.activity.noting_activity")  # noqa: F405

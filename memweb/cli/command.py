@@ -13,6 +13,7 @@ from memories.reading import Filters, check_text
 from memweb.cli import output
 from memweb.cli.output import Result
 from memweb.database.schema import ensure_schema
+from reconcile.activity import record_activity
 
 MOST_ROWS = 2**31 - 1
 
@@ -38,6 +39,8 @@ class MemwebCommand(BaseCommand):
     """Subclasses define `add_arguments` and `run`, and import what only `run` needs inside it."""
 
     needs_database = True
+    # Whether it holds off an idle run, as a request does.
+    counts_as_use = True
     requires_system_checks = []
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
@@ -60,6 +63,8 @@ class MemwebCommand(BaseCommand):
     def _perform(self, options: argparse.Namespace) -> int:
         if self.needs_database:
             ensure_schema()
+            if self.counts_as_use:
+                record_activity()
         result = self.run(options)
         return output.show(result, options.json) if result else 0
 

@@ -304,6 +304,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "id",
+                    models.SmallIntegerField(default=1, editable=False, primary_key=True, serialize=False),
+                ),
+                ("first_started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_served_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("last_tick_at", models.DateTimeField(blank=True, null=True)),
+            ],
+            options={
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("id", 1)), name="schedule_is_one_row")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Side",
             fields=[
                 ("id", models.BigAutoField(primary_key=True, serialize=False)),

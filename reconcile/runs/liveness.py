@@ -20,23 +20,15 @@ def _key(run_id: UUID) -> int:
     return run_id.int & 0x7FFFFFFF
 
 
-def _held_keys(lock: Lock) -> set[int]:
-    rows = bulk.fetch(
-        "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted AND classid = %s "
-        "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
-        [int(lock)],
-    )
-    return {key for (key,) in rows}
-
-
-def already_running() -> WrongState:
-    live = Run.objects.filter(mode=Run.Mode.APPLY, status=Run.Status.RUNNING).order_by("started_at").last()
+def already_running(live: Run | None = None) -> WrongState:
+    applying = Run.objects.filter(mode=Run.Mode.APPLY, status=Run.Status.RUNNING)
+    live = live or applying.order_by("started_at").last()
     hints = [f"Wait for it, or stop it with `memweb reconcile stop {live.id}`."] if live else []
     return WrongState("Another run is under way.", hints)
 
 
 def is_applying() -> bool:
-    return bool(_held_keys(Lock.RUN))
+    return bool(bulk.held_keys(Lock.RUN))
 
 
 @contextmanager
@@ -66,7 +58,7 @@ def alive(run: Run) -> Iterator[None]:
 def mark_dead_runs() -> None:
     running = list(Run.objects.filter(status=Run.Status.RUNNING).values_list("id", flat=True))
     if running:
-        live = _held_keys(Lock.LIVE_RUN)
+        live = bulk.held_keys(Lock.LIVE_RUN)
         Run.objects.filter(
             id__in=[run for run in running if _key(run) not in live], status=Run.Status.RUNNING
         ).update(

@@ -13,6 +13,7 @@ from reconcile.status import Status, status
 
 class Command(MemwebCommand):
     help = "Show counts, backlog, models and the next automatic run."
+    counts_as_use = False
 
     def run(self, options: Namespace) -> Result:
         state = status()
@@ -31,5 +32,13 @@ def _lines(place: dict[str, str], state: Status) -> Iterator[str]:
     yield "Models    " + ", ".join(f"{role}: {name or 'off'}" for role, name in state.models.items())
     if run := state.last_run:
         yield f"Last run  {text.when(run.started_at)} ({run.status}): {run_text.counts(run)}"
+    plan = state.schedule
+    if plan.next_run_at and plan.is_ticking:
+        yield f"Next run  {text.when(plan.next_run_at)} UTC ({plan.next_trigger})"
+    else:
+        yield "Next run  none" + " until `memweb serve` is running" * bool(plan.next_run_at)
+    if plan.unanswered_runs:
+        yield f"Back-off  runs unanswered: {plan.unanswered_runs}; any answer in the inbox restores the full caps"
+    yield f"Workers   {plan.workers or 'none'}"
     if not state.reconcile_enabled:
         yield "Runs are switched off by RECONCILE_ENABLED."

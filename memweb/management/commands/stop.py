@@ -6,10 +6,17 @@ from memweb.database import embedded
 
 
 class Command(MemwebCommand):
-    help = "Stop the embedded database. The next command starts it again."
+    help = (
+        "Stop this store's server, workers and embedded database. The next command starts the database again."
+    )
     needs_database = False
 
     def run(self, options: Namespace) -> Result:
+        from memweb.background import lifetime
+
+        # They go first, since any of them would start the database again at once.
+        services = lifetime.stop_registered()
         stopped = embedded.stop()
-        line = "Stopped the database." if stopped else "The embedded database was not running."
-        return Result("database.stopped", {"stopped": stopped}, lambda: [line])
+        lines = [f"Stopped {services} running `serve`, `worker` or `beat`."] if services else []
+        lines.append("Stopped the database." if stopped else "The embedded database was not running.")
+        return Result("database.stopped", {"stopped": stopped, "services": services}, lambda: lines)

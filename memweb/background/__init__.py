@@ -1,0 +1,1 @@
+"""The long-lived processes: web server, Celery worker and beat, and the supervisor that keeps them up."""

@@ -1,0 +1,108 @@
+"""How a long-lived process logs, is found by `memweb stop`, and ends."""
+
+import logging
+import os
+import re
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NoReturn
+
+import psutil
+
+from memories.errors import MemwebError
+from memweb import config
+from memweb.cli.output import harmless
+
+GRACE_SECONDS = 4
+_QUERY = re.compile(r"(/[^\s?]*)\?\S+")
+
+
+class _LogFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # A query string can hold a sign-in token or what someone searched for.
+        return harmless(_QUERY.sub(r"\1", super().format(record)))
+
+
+def log_to_stderr(role: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormat(f"%(asctime)s {role}: %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    for chatty in ("django", "psycopg.pool"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
+
+
+def interrupt_on_signals() -> None:
+    """Every request to end arrives as KeyboardInterrupt. Under nohup, a hang-up stays ignored."""
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    for number in (signal.SIGINT, signal.SIGTERM, *hang_up):
+        signal.signal(number, signal.default_int_handler)
+
+
+def end_with_supervisor() -> None:
+    """The supervisor holds the other end of stdin, which closes however it dies."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(GRACE_SECONDS)
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def leave(status: int) -> NoReturn:
+    """Exit without waiting for threads."""
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    _note().unlink(missing_ok=True)
+    os._exit(status)
+
+
+def _folder() -> Path:
+    return (config.home() / "running").resolve()
+
+
+def _note() -> Path:
+    return _folder() / str(os.getpid())
+
+
+@contextmanager
+def registered() -> Iterator[None]:
+    """Holds a file open under this process's id. A stranger that later gets the id does not."""
+    config.make_home()
+    _folder().mkdir(mode=0o700, exist_ok=True)
+    try:
+        with _note().open("w"):
+            yield
+    finally:
+        _note().unlink(missing_ok=True)
+
+
+def registered_processes() -> list[psutil.Process]:
+    found = []
+    for note in _folder().glob("[0-9]*"):
+        with suppress(psutil.Error, ValueError):
+            process = psutil.Process(int(note.name))
+            if any(file.path == str(note) for file in process.open_files()):
+                found.append(process)
+    return found
+
+
+def stop_registered() -> int:
+    """End each `serve`, `worker` and `beat` of this home, and say how many there were."""
+    processes = registered_processes()
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    deadline = time.monotonic() + 5 * GRACE_SECONDS
+    while left := registered_processes():
+        if time.monotonic() > deadline:
+            raise MemwebError(f"Process {left[0].pid} still uses the store and would not stop.")
+        time.sleep(0.05)
+    return len(processes)
