@@ -1,7 +1,10 @@
 """Turns texts into unit vectors with a local ONNX model."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -17,6 +20,12 @@ MOST_TOKENS = 256
 # More than MOST_TOKENS can span, so that a huge text is not tokenised only to be cut.
 MOST_CHARACTERS = 16 * MOST_TOKENS
 TEXTS_PER_JOB = 16
+TOKENS_TO_KNOW_A_SCRIPT = 1000
+
+
+def _script(letter: str) -> str:
+    name = unicodedata.name(letter, "").partition(" ")[0]
+    return "CJK" if name.startswith(("HIRAGANA", "KATAKANA")) else name
 
 
 class Embedder:
@@ -50,6 +59,21 @@ class Embedder:
             raise _embedders.unavailable(self.name, str(error)) from error
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
+
+    def can_read(self, text: str) -> bool:
+        """Whether the model knows the script of most of `text`. If not, all such texts look alike to it."""
+        if text.isascii():
+            return True
+        scripts = [_script(letter) for letter in text[:MOST_CHARACTERS] if letter.isalpha()]
+        known = sum(
+            script == "LATIN" or self._tokens_by_script[script] >= TOKENS_TO_KNOW_A_SCRIPT
+            for script in scripts
+        )
+        return 2 * known > len(scripts)
+
+    @cached_property
+    def _tokens_by_script(self) -> Counter[str]:
+        return Counter(_script(token[-1]) for token in self._tokenizer.get_vocab() if not token.isascii())
 
     def _pooled(self, text: str) -> "np.ndarray":
         import numpy as np

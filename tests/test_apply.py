@@ -199,7 +199,7 @@ def test_tasks_archived_memories_and_other_workspaces_never_match(cli):
 
 
 def test_near_duplicates_say_what_diverges(embedder):
-    fact = "The nightly backup job for the billing database is enabled on the staging cluster in Dublin."
+    fact = "The nightly backup job for the billing database is enabled on the staging cluster in Dublin and is kept for a month."
     stored = write(fact).results[0]
     report = write(
         fact.replace(" is ", " is not "),
