@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from typing import Self
 from uuid import UUID
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from memories import drafts, reading, retiring
 from memories.claims import fold
 from memories.errors import WrongState
-from memories.fields import Body, Moment, Text, validated
+from memories.fields import Body, MemoryType, Moment, Text, validated
 from memories.journal import Step, recording
 from memories.models import Change, Memory
-from memories.ops import Input, Op, OpDefaults
+from memories.ops import TYPE_KEYS, Input, Op, OpDefaults
 from memories.vocabulary import Cause
 
 
@@ -24,6 +24,7 @@ class Correction(Input):
     title: Text | None = None
     reason: Text | None = None
     valid_from: Moment | None = None
+    type: MemoryType | None = Field(None, validation_alias=TYPE_KEYS, description="Default: as it was.")
 
     @model_validator(mode="after")
     def _has_text(self) -> Self:
@@ -64,7 +65,8 @@ def replace(step: Step, losers: list[Memory], correction: Correction) -> Memory:
     winner = drafts.draft(validated(Op, op), OpDefaults())
     if correction.claim and correction.body:
         winner.claim = fold(correction.claim)
-    winner.workspace, winner.type, winner.importance = model.workspace, model.type, model.importance
+    winner.workspace, winner.importance = model.workspace, model.importance
+    winner.type = correction.type or model.type
     winner.task_status, winner.due = model.task_status, model.due
     labels = retiring.merged_labels(winner, losers)
     winner.tags, winner.entities = labels["tags"], labels["entities"]

@@ -56,6 +56,13 @@ class PathTaken(WrongState):
     code = "ERR_PATH_TAKEN"
 
 
+class Unauthenticated(MemwebError):
+    """The bearer token is missing, unknown or revoked."""
+
+    code = "ERR_UNAUTHENTICATED"
+    http_status = 401
+
+
 class Forbidden(MemwebError):
     """The token's workspace or the kill switch rules it out."""
 
@@ -75,3 +82,10 @@ class DatabaseUnavailable(MemwebError):
 
     code = "ERR_DATABASE"
     http_status = 503
+
+
+def with_code(code: str) -> type[MemwebError]:
+    kinds = [MemwebError]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return next(kind for kind in kinds if kind.code == code)

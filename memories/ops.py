@@ -12,6 +12,8 @@ from memories import limits, paths
 from memories.errors import InvalidInput, TooLarge
 from memories.fields import Body, MemoryType, Moment, Name, Names, Text
 
+TYPE_KEYS = AliasChoices("memory_type", "memoryType", "type")
+
 
 def _spellings(field: str) -> AliasChoices:
     return AliasChoices(field, to_camel(field))
@@ -32,7 +34,7 @@ class Op(Input):
     title: Text | None = None
     path: Text | None = Field(None, description="A permanent name; made from the title if left out.")
     strict_path: bool | None = Field(None, description="Fail if `path` is unusable, instead of making one.")
-    type: MemoryType | None = Field(None, validation_alias=AliasChoices("memory_type", "memoryType", "type"))
+    type: MemoryType | None = Field(None, validation_alias=TYPE_KEYS)
     workspace: Name | None = None
     tag: Names | None = None
     tags: Names | None = None

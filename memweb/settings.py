@@ -56,6 +56,7 @@ INSTALLED_APPS = [
 ]
 ROOT_URLCONF = "memweb.urls"
 MIDDLEWARE = [
+    "memweb.api.middleware.api_errors",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "memweb.activity.noting_activity",

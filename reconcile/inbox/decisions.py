@@ -29,6 +29,7 @@ class Action(StrEnum):
 
 
 RESOLUTIONS = (Action.KEEP_NEW, Action.KEEP_EXISTING, Action.KEEP_BOTH, Action.MERGE)
+QUESTION_ANSWERS = {"same": Action.FOLD, "different": Action.KEEP_BOTH}
 ACTIONS: dict[str, tuple[Action, ...]] = {
     Item.Kind.CONFLICT: RESOLUTIONS,
     Item.Kind.POSSIBLE: (*RESOLUTIONS, Action.CONFIRM, Action.DISMISS),

@@ -140,6 +140,12 @@ def conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[Confli
     return view_conflicts(_pending(Item.Kind.CONFLICT, workspace, limit, offset))
 
 
+def conflict_holding(memory_id: UUID) -> UUID | None:
+    """The newest open conflict that the memory is a side of."""
+    items = Item.objects.pending().filter(kind=Item.Kind.CONFLICT, sides__memory=memory_id)
+    return max(items.values_list("id", flat=True), default=None)
+
+
 def resolved_conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[ConflictView]:
     items = Item.objects.within(workspace).answered().filter(kind=Item.Kind.CONFLICT)
     return view_conflicts(page(items.order_by("-decided_at", "-id"), limit, offset))

@@ -15,6 +15,7 @@ class Command(MemwebCommand):
         parser.add_argument("--claim", help="The corrected claim.")
         parser.add_argument("--body", help="Further text, or the whole text if it contains the claim.")
         parser.add_argument("--title", help="A title for the new memory.")
+        parser.add_argument("--type", help="The type of the new memory. Default: that of the old one.")
         parser.add_argument("--reason", help="Why the old one was wrong.")
         parser.add_argument(
             "--valid-from", metavar="TIME", help="When the new one became true. Default: now."

@@ -5,9 +5,7 @@ from memweb.cli import inbox_text, text
 from memweb.cli.command import MemwebCommand, Subcommands, add_limit, add_workspace
 from memweb.cli.output import Result
 from reconcile.inbox import answering, listing
-from reconcile.inbox.decisions import Action, Answer
-
-ANSWERS = {"same": Action.FOLD, "different": Action.KEEP_BOTH}
+from reconcile.inbox.decisions import QUESTION_ANSWERS, Answer
 
 
 class Command(MemwebCommand):
@@ -25,7 +23,7 @@ class Command(MemwebCommand):
 
     def run(self, options: Namespace) -> Result:
         if options.verb:
-            answer = Answer(ANSWERS[options.verb], getattr(options, "candidate", None))
+            answer = Answer(QUESTION_ANSWERS[options.verb], getattr(options, "candidate", None))
             return inbox_text.decided(answering.answer_item(options.id, answer, options.workspace))
         restatements = listing.restatements(options.workspace, options.limit)
         entities = listing.entity_questions(options.workspace, options.limit)

@@ -1,0 +1,129 @@
+"""Routes for conflicts, possible contradictions, questions and entities."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from ninja import Query, Router
+from pydantic import Field
+
+from memories import entities, reading
+from memories.fields import Text
+from memories.ops import Input
+from memories.undo import UndoReport
+from memweb import schemas
+from memweb.api.auth import Request
+from memweb.api.wire import FromQueryString
+from memweb.schemas import ConflictPage, Resolved
+from reconcile.inbox import answering, listing
+from reconcile.inbox.decisions import QUESTION_ANSWERS, Answer
+
+router = Router(tags=["inbox"])
+
+
+class PageQuery(FromQueryString, schemas.Page):
+    pass
+
+
+class QuestionAnswer(Input):
+    decision: Literal["same", "different"]
+    candidate_id: Text | None = Field(None, description="With same: the one that stays, if not as proposed.")
+
+
+class MergeInto(schemas.InWorkspace):
+    into: Text = Field(description="The id or name of the entity that stays.")
+
+
+@dataclass
+class Reverted(UndoReport):
+    ok: bool = True
+
+
+@dataclass
+class RestatementPage:
+    restatements: list[listing.ConflictView]
+    next_offset: int | None
+
+
+@dataclass
+class EntityPage:
+    entities: list[reading.EntityView]
+    next_offset: int | None
+
+
+@dataclass
+class EntityQuestionPage:
+    conflicts: list[listing.EntityQuestionView]
+    next_offset: int | None
+
+
+@dataclass
+class EntitiesMerged(entities.Merged):
+    ok: bool = True
+
+
+@router.get("/conflicts", response=ConflictPage)
+def list_conflicts(request: Request, page: Query[PageQuery]) -> ConflictPage:
+    """The open conflicts."""
+    return request.auth.conflicts(page)
+
+
+@router.get("/conflicts/resolved", response=ConflictPage)
+def list_resolved_conflicts(request: Request, page: Query[PageQuery]) -> ConflictPage:
+    """The answered conflicts, latest first."""
+    return ConflictPage(*page.fetch(partial(listing.resolved_conflicts, request.auth.scope(page.workspace))))
+
+
+@router.post("/conflicts/{id}/resolve", response=Resolved)
+def resolve_conflict(request: Request, id: str, body: schemas.Resolution) -> Resolved:
+    """Answer a conflict. Of two answers, the second gets 409."""
+    return request.auth.resolve(id, body.answer())
+
+
+@router.post("/conflicts/{id}/revert", response=Reverted)
+def revert_conflict(request: Request, id: str) -> Reverted:
+    """Take back the answer to a conflict, or to any other inbox item, and reopen it."""
+    return Reverted(**vars(answering.revert_item(id, request.auth.confined_to)))
+
+
+@router.get("/reconcile/possible", response=schemas.PossiblePage)
+def list_possible(request: Request, page: Query[PageQuery]) -> schemas.PossiblePage:
+    """Possible contradictions, most confident first."""
+    return request.auth.possible(page)
+
+
+@router.post("/reconcile/possible/{id}/answer", response=schemas.PossibleAnswered)
+def answer_possible(request: Request, id: str, body: schemas.Verdict) -> schemas.PossibleAnswered:
+    """Turn a possible contradiction into a conflict, or dismiss the pair for good."""
+    return request.auth.answer_possible(id, body)
+
+
+@router.get("/restatements", response=RestatementPage)
+def list_restatements(request: Request, page: Query[PageQuery]) -> RestatementPage:
+    """Groups of memories that probably say the same thing."""
+    return RestatementPage(*page.fetch(partial(listing.restatements, request.auth.scope(page.workspace))))
+
+
+@router.post("/questions/{id}/answer", response=Resolved)
+def answer_question(request: Request, id: str, body: QuestionAnswer) -> Resolved:
+    """Fold likely restatements or two entities, or keep them apart for good."""
+    return request.auth.resolve(id, Answer(QUESTION_ANSWERS[body.decision], body.candidate_id))
+
+
+@router.get("/entities", response=EntityPage)
+def list_entities(request: Request, page: Query[PageQuery]) -> EntityPage:
+    """The entities that memories name, with their aliases."""
+    return EntityPage(*page.fetch(partial(reading.list_entities, request.auth.scope(page.workspace))))
+
+
+@router.get("/entities/conflicts", response=EntityQuestionPage)
+def list_entity_questions(request: Request, page: Query[PageQuery]) -> EntityQuestionPage:
+    """Pairs of entities that may be one."""
+    workspace = request.auth.scope(page.workspace)
+    return EntityQuestionPage(*page.fetch(partial(listing.entity_questions, workspace)))
+
+
+@router.post("/entities/{id}/merge", response=EntitiesMerged)
+def merge_entity(request: Request, id: str, body: MergeInto) -> EntitiesMerged:
+    """Fold this entity into another. Its name stays as an alias."""
+    return EntitiesMerged(**vars(entities.merge_entities(id, body.into, request.auth.scope(body.workspace))))

@@ -1,0 +1,139 @@
+"""Routes that write, find and change memories."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+from uuid import UUID
+
+from ninja import Query, Router, Status
+from pydantic import AliasChoices, Field
+from pydantic.json_schema import SkipJsonSchema
+
+from memories import editing, reading
+from memories.fields import Body, Text
+from memories.ops import Input, Op
+from memories.reading import MemoryView
+from memories.search import Hit
+from memories.undo import UndoReport
+from memweb import schemas
+from memweb.access import failure_of, values_of
+from memweb.api.auth import BATCH_BYTES, BearerToken, Request
+from memweb.api.wire import FromQueryString
+from memweb.schemas import Failure
+from reconcile import undoing
+from reconcile.writing import BatchReport
+
+router = Router(tags=["memories"])
+_CONTENT = AliasChoices("content", "body")
+
+
+class Save(Op):
+    body: Body = Field(validation_alias=_CONTENT, description="Plain text. Its first sentence is the claim.")
+    article_html: SkipJsonSchema[None] = None
+    detect_contradictions: bool = Field(False, description="Also ask the local contradiction model.")
+
+
+class Update(editing.Correction, schemas.InWorkspace):
+    body: Body = Field(validation_alias=_CONTENT, description="The text that replaces the memory's.")
+
+
+class ListQuery(FromQueryString, schemas.Filtered, schemas.Window):
+    pass
+
+
+class PathQuery(FromQueryString, Input):
+    path: Text
+
+
+@dataclass(kw_only=True)
+class Saved(schemas.Written):
+    outcome: Literal["added", "merged", "conflict"]
+
+
+@dataclass
+class Found:
+    memories: list[Hit]
+    degraded: bool
+    notes: list[str]
+
+
+@dataclass
+class MemoryPage:
+    memories: list[MemoryView]
+    next_offset: int | None
+
+
+@dataclass(kw_only=True)
+class BatchFailure(BatchReport, Failure):
+    """A batch that wrote nothing: the first failure, and the result of every op."""
+
+
+@router.post("/save", response=Saved)
+def save(request: Request, body: Save) -> Saved:
+    """Store one memory. It is `merged` into an exact duplicate, or in `conflict` if the inbox now holds it."""
+    written = request.auth.write(body, detect_contradictions=body.detect_contradictions)
+    outcome = "merged" if written.deduped else "conflict" if written.conflict_id else "added"
+    return Saved(**values_of(written), outcome=outcome)
+
+
+@router.post(
+    "/apply",
+    response={200: BatchReport, frozenset({400, 403, 409, 413}): BatchFailure | Failure},
+    auth=BearerToken(body_bytes=BATCH_BYTES),
+)
+def apply(request: Request, body: schemas.Batch) -> Status:
+    """Write a batch of ops as one transaction."""
+    report = request.auth.apply(body, has_worker=True)
+    if not body.continue_on_error and (error := failure_of(report)):
+        return Status(error.http_status, BatchFailure(**vars(report), **vars(Failure.of(error))))
+    return Status(200, report)
+
+
+@router.post("/query", response=Found)
+def query(request: Request, body: schemas.Search) -> Found:
+    """Search by keyword and meaning, among what was valid at `asOf`."""
+    result = request.auth.search(body)
+    return Found(result.hits, result.degraded, result.notes)
+
+
+@router.get("/list", response=MemoryPage)
+def list_memories(request: Request, asked: Query[ListQuery]) -> MemoryPage:
+    """Memories, newest first."""
+    filters = asked.filters(request.auth.scope(asked.workspace))
+    return MemoryPage(*asked.fetch(partial(reading.list_memories, filters)))
+
+
+@router.post("/undo/{id}", response=UndoReport)
+def undo(request: Request, id: str) -> UndoReport:
+    """Take back a run, batch, import or decision."""
+    return undoing.undo(id, request.auth.confined_to)
+
+
+@router.get("/read", response=MemoryView)
+def read_by_path(request: Request, asked: Query[PathQuery]) -> MemoryView:
+    """One memory, active or not."""
+    return reading.read(asked.path, request.auth.confined_to)
+
+
+@router.get("/{uuid:id}", response=MemoryView)
+def read(request: Request, id: UUID) -> MemoryView:
+    """One memory, active or not."""
+    return reading.read(str(id), request.auth.confined_to)
+
+
+@router.get("/{path:id}/history", response=schemas.Versions)
+def history(request: Request, id: str) -> schemas.Versions:
+    """Every version of a memory, oldest first. `id` may be its path."""
+    return request.auth.history(id)
+
+
+@router.post("/{path:id}/update", response=editing.Corrected)
+def update(request: Request, id: str, body: Update) -> editing.Corrected:
+    """Supersede a memory with a corrected one. `id` may be its path."""
+    return request.auth.correct(id, body, body.workspace)
+
+
+@router.post("/{path:id}/archive", response=editing.Archived)
+def archive(request: Request, id: str, body: schemas.Reason) -> editing.Archived:
+    """Retire a memory and close its window. `id` may be its path."""
+    return editing.archive(id, body.reason, request.auth.confined_to)

@@ -1,0 +1,142 @@
+"""Routes that cover the whole store, and so refuse a confined token: runs, their settings, and status."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+from uuid import UUID
+
+from django.http import StreamingHttpResponse
+from ninja import Query, Router
+from pydantic import Field
+
+from memories.fields import Name
+from memories.ops import Input
+from memories.undo import UndoReport
+from memweb import schemas
+from memweb.api import stream
+from memweb.api.auth import BearerToken, Request
+from memweb.api.wire import FromQueryString
+from reconcile import status, undoing
+from reconcile.models import Run
+from reconcile.passes import PASS_NAMES
+from reconcile.runs import preferences, reports, reviewing, running
+from reconcile.runs.reports import RunReport
+
+router = Router(tags=["runs"], auth=BearerToken(whole_store=True))
+RunSettings: Any = preferences.settings_schema()
+
+
+class RunRequest(Input):
+    mode: Literal["dry_run", "apply"] = "dry_run"
+    passes: list[Name] | None = Field(None, description=f"Of {', '.join(PASS_NAMES)}. Default: as saved.")
+    budget_usd: float | None = Field(None, ge=0, description="A hard limit on the paid passes.")
+
+    def plan(self) -> Run:
+        return running.plan_run(
+            preview=self.mode == "dry_run", passes=self.passes, budget_usd=self.budget_usd
+        )
+
+
+class WindowQuery(FromQueryString, schemas.Window):
+    pass
+
+
+@dataclass
+class RunPage:
+    runs: list[reports.RunView]
+    next_offset: int | None
+
+
+@dataclass
+class ActionPage:
+    actions: list[reports.ActionView]
+    next_offset: int | None
+
+
+@dataclass
+class ChangePage:
+    changes: list[status.ChangeView]
+    next_offset: int | None
+
+
+@dataclass
+class Stopped:
+    stopped: bool
+
+
+@dataclass(kw_only=True)
+class RunReverted(UndoReport):
+    run_id: UUID
+
+
+@router.post("/reconcile", response=RunReport)
+def reconcile(request: Request, body: RunRequest | None = None) -> RunReport:
+    """Preview or carry out a run, and answer when it ends. 409 if another is applying."""
+    return reports.report_of(running.execute((body or RunRequest()).plan()))
+
+
+@router.post("/reconcile/stream", openapi_extra=stream.OPENAPI)
+def reconcile_with_progress(request: Request, body: RunRequest | None = None) -> StreamingHttpResponse:
+    """The same, as JSON lines: `item` and `ping` while it runs, then `done` with the report, or `error`."""
+    return stream.respond((body or RunRequest()).plan())
+
+
+@router.get("/reconcile/runs", response=RunPage)
+def list_runs(request: Request, page: Query[WindowQuery]) -> RunPage:
+    """Runs, newest first."""
+    return RunPage(*page.fetch(reports.list_runs))
+
+
+@router.get("/reconcile/runs/{id}", response=RunReport)
+def read_run(request: Request, id: str) -> RunReport:
+    """A run's report, as far as it has got."""
+    return reports.report_of(reports.find_run(id))
+
+
+@router.get("/reconcile/runs/{id}/actions", response=ActionPage)
+def list_actions(request: Request, id: str, page: Query[WindowQuery]) -> ActionPage:
+    """What a run found, with the held-back findings last."""
+    return ActionPage(*page.fetch(partial(reports.actions_of, reports.find_run(id))))
+
+
+@router.post("/reconcile/actions/{id}/answer", response=reviewing.Reviewed)
+def answer_action(request: Request, id: str, body: schemas.Verdict) -> reviewing.Reviewed:
+    """Approve a finding, which carries out one that was held back, or reject it, which takes it back."""
+    return reviewing.approve(id) if body.decision == "approved" else reviewing.reject(id)
+
+
+@router.post("/reconcile/{id}/stop", response=Stopped)
+def stop_run(request: Request, id: str) -> Stopped:
+    """Stop a run before its next paid call or batch. `stopped` is false if it had already ended."""
+    return Stopped(running.stop_run(id))
+
+
+@router.post("/reconcile/{id}/revert", response=RunReverted)
+def revert_run(request: Request, id: str) -> RunReverted:
+    """Take back a run."""
+    report = undoing.undo_run(id)
+    return RunReverted(**vars(report), run_id=report.id)
+
+
+@router.get("/reconcile/settings", response=RunSettings)
+def read_settings(request: Request) -> Any:
+    """The passes, budget and schedule."""
+    return preferences.current_settings()
+
+
+@router.post("/reconcile/settings", response=RunSettings)
+def change_settings(request: Request, body: RunSettings) -> Any:
+    """Change any of the settings."""
+    return preferences.change_settings(body.model_dump(exclude_unset=True))
+
+
+@router.get("/changes", response=ChangePage)
+def list_changes(request: Request, page: Query[WindowQuery]) -> ChangePage:
+    """What `/undo` can take back, newest first."""
+    return ChangePage(*page.fetch(status.list_changes))
+
+
+@router.get("/status", response=status.Status)
+def read_status(request: Request) -> status.Status:
+    """Counts, backlog and models."""
+    return status.status()

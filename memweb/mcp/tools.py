@@ -1,0 +1,140 @@
+"""The tools. None spends money or erases, and a person can undo whatever they do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import AliasChoices, Field
+
+from memories import editing, reading
+from memories.fields import Body, Text
+from memories.ops import Input, Op
+from memweb import schemas
+from memweb.access import Access, values_of
+from memweb.mcp import descriptions
+from reconcile.searching import SearchResult
+from reconcile.writing import BatchReport
+
+_PATH_KEYS = ("path", "target_path", "targetPath", "id")
+
+
+class Target(Input):
+    path: Text = Field(validation_alias=AliasChoices(*_PATH_KEYS), description="The memory's path or id.")
+
+
+class Archive(schemas.Reason, Target):
+    pass
+
+
+class Correct(editing.Correction):
+    target_path: Text = Field(
+        validation_alias=AliasChoices("target_path", *_PATH_KEYS), description="The path or id to replace."
+    )
+    body: Body | None = Field(None, description="The whole corrected text.")
+
+
+class Resolve(schemas.Resolution):
+    conflict_id: Text = Field(validation_alias=AliasChoices("conflict_id", "conflictId", "id"))
+
+
+class AnswerPossible(schemas.Verdict):
+    id: Text = Field(description="From list_possible_contradictions.")
+
+
+class InboxPage(schemas.Page):
+    # The result goes into a model's context.
+    limit: schemas.Limit = 20
+
+
+@dataclass
+class Advised(schemas.Written):
+    """`advice` is null unless there is a clash to settle."""
+
+    advice: str | None = None
+
+
+def _advice(written: schemas.Written) -> str | None:
+    if written.conflict_id:
+        return (
+            f"This is stored, but clashes with another memory. Call resolve_conflict with conflict_id "
+            f"{written.conflict_id} and keep_new if yours replaces the other, keep_existing to drop yours, "
+            "or keep_both if both are true."
+        )
+    has_other_value = written.conflict and not written.conflict.same_value
+    diverges = any(near.diverges for near in written.near_duplicates or ())
+    if written.deduped or not (has_other_value or diverges or written.possible_contradictions):
+        return None
+    return (
+        "This is stored, and may clash with the memories named here. If all are true, do nothing. If yours "
+        "replaces one, call memory_correct on that one with your text, and memory_archive on this copy. "
+        "If the other is right, call memory_archive on this one."
+    )
+
+
+def _write(access: Access, op: Op) -> Advised:
+    written = access.write(op, detect_contradictions=True)
+    return Advised(**values_of(written), advice=_advice(written))
+
+
+class Tool(NamedTuple):
+    description: str
+    takes: type[Input]
+    gives: type
+    call: Callable[[Access, Any], object]
+    read_only: bool = False
+
+
+TOOLS = {
+    "memory_write": Tool(descriptions.WRITE, Op, Advised, _write),
+    "memory_write_batch": Tool(
+        descriptions.WRITE_BATCH,
+        schemas.Batch,
+        BatchReport,
+        lambda access, batch: access.apply(batch, has_worker=False),
+    ),
+    "memory_search": Tool(descriptions.SEARCH, schemas.Search, SearchResult, Access.search, read_only=True),
+    "memory_read": Tool(
+        descriptions.READ,
+        Target,
+        reading.MemoryView,
+        lambda access, target: reading.read(target.path, access.confined_to),
+        read_only=True,
+    ),
+    "memory_history": Tool(
+        descriptions.HISTORY,
+        Target,
+        schemas.Versions,
+        lambda access, target: access.history(target.path),
+        read_only=True,
+    ),
+    "memory_correct": Tool(
+        descriptions.CORRECT,
+        Correct,
+        editing.Corrected,
+        lambda access, asked: access.correct(asked.target_path, asked),
+    ),
+    "memory_archive": Tool(
+        descriptions.ARCHIVE,
+        Archive,
+        editing.Archived,
+        lambda access, asked: editing.archive(asked.path, asked.reason, access.confined_to),
+    ),
+    "list_conflicts": Tool(
+        descriptions.LIST_CONFLICTS, InboxPage, schemas.ConflictPage, Access.conflicts, read_only=True
+    ),
+    "resolve_conflict": Tool(
+        descriptions.RESOLVE_CONFLICT,
+        Resolve,
+        schemas.Resolved,
+        lambda access, asked: access.resolve(asked.conflict_id, asked.answer()),
+    ),
+    "list_possible_contradictions": Tool(
+        descriptions.LIST_POSSIBLE, InboxPage, schemas.PossiblePage, Access.possible, read_only=True
+    ),
+    "answer_possible_contradiction": Tool(
+        descriptions.ANSWER_POSSIBLE,
+        AnswerPossible,
+        schemas.PossibleAnswered,
+        lambda access, asked: access.answer_possible(asked.id, asked),
+    ),
+}

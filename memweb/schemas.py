@@ -1,0 +1,151 @@
+"""What the HTTP API and the MCP server take and give, beyond the store's own inputs and results."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Annotated, Literal, TypeVar
+from uuid import UUID
+
+from pydantic import AliasChoices, Field, SkipValidation
+
+from memories.batches import OpResult
+from memories.errors import MemwebError
+from memories.fields import Body, MemoryType, Moment, Name, Names, Text
+from memories.ops import TYPE_KEYS, Input, Op, OpDefaults
+from memories.reading import Filters, MemoryView
+from memweb.cli.output import harmless
+from reconcile.inbox.decisions import Answer
+from reconcile.inbox.listing import ConflictView, PossibleView
+from reconcile.writing import WriteOptions
+
+Row = TypeVar("Row")
+Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
+Limit = Annotated[Count, Field(description="The most to return; 0 means all.")]
+
+
+class Window(Input):
+    limit: Limit = 100
+    offset: Count = Field(0, description="How many to pass over.")
+
+    def fetch(self, rows: Callable[[int, int], list[Row]]) -> tuple[list[Row], int | None]:
+        """One page, and the offset of the next if there is one."""
+        found = rows(self.limit and self.limit + 1, self.offset)
+        if self.limit and len(found) > self.limit:
+            return found[: self.limit], self.offset + self.limit
+        return found, None
+
+
+class InWorkspace(Input):
+    workspace: Name | None = Field(None, description="Only this workspace.")
+
+
+class Page(Window, InWorkspace):
+    pass
+
+
+class Filtered(InWorkspace):
+    as_of: Moment | None = Field(None, description="What was valid at this ISO 8601 date or instant.")
+    type: MemoryType | None = Field(None, validation_alias=TYPE_KEYS)
+    tags: Names | None = Field(None, validation_alias=AliasChoices("tags", "tag"))
+    entities: Names | None = Field(None, validation_alias=AliasChoices("entities", "entity"))
+    include_archived: bool = False
+
+    def filters(self, workspace: str | None) -> Filters:
+        return Filters(
+            workspace, self.type, self.tags or (), self.entities or (), self.include_archived, self.as_of
+        )
+
+
+class Search(Filtered):
+    query: str = Field(description="Words or a question.")
+    limit: Limit = 10
+
+
+class Batch(OpDefaults):
+    """The workspace and the three ids are defaults for ops that give none."""
+
+    # The batch validates them one by one, so that a bad op is reported at its own index.
+    ops: list[SkipValidation[Op]]
+    continue_on_error: bool = Field(False, description="Write the good ops even if others fail.")
+    detect_conflicts: bool = Field(False, description="Report ops that give a known fact another value.")
+    detect_near_duplicates: bool = Field(False, description="Report ops that nearly repeat a memory.")
+    detect_contradictions: bool = Field(False, description="Report ops that may contradict a memory.")
+    consolidate: Literal["last-wins"] | None = Field(None, description="Let each value supersede the last.")
+
+    def options(self) -> WriteOptions:
+        return WriteOptions(**{field.name: getattr(self, field.name) for field in fields(WriteOptions)})
+
+
+class Resolution(Input):
+    action: Literal["keep_new", "keep_existing", "keep_both", "merge"]
+    candidate_id: Text | None = Field(
+        None,
+        validation_alias=AliasChoices("candidate_id", "candidateId", "candidate"),
+        description="With keep_existing: the id or path of the side to keep.",
+    )
+    content: Body | None = Field(None, description="With merge: the text that replaces every side.")
+    several_values: bool = Field(False, description="With keep_both: never ask about this slot again.")
+
+    def answer(self) -> Answer:
+        return Answer(self.action, self.candidate_id, self.content, self.several_values)
+
+
+class Verdict(Input):
+    decision: Literal["approved", "rejected"]
+
+
+class Reason(Input):
+    reason: Text = Field(description="Why it no longer holds.")
+
+
+@dataclass
+class Failure:
+    error: str
+    code: str
+    suggestions: list[str]
+
+    @classmethod
+    def of(cls, error: MemwebError) -> "Failure":
+        return cls(harmless(str(error)), error.code, [harmless(hint) for hint in error.suggestions])
+
+
+@dataclass
+class Written(OpResult):
+    """`conflict_id` is the open conflict that holds the memory. `notes` says which checks did not run."""
+
+    conflict_id: UUID | None = None
+    batch_id: UUID | None = None
+    near_duplicates_degraded: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class Versions:
+    versions: list[MemoryView]
+
+
+@dataclass
+class ConflictPage:
+    conflicts: list[ConflictView]
+    next_offset: int | None
+
+
+@dataclass
+class PossiblePage:
+    possible: list[PossibleView]
+    next_offset: int | None
+
+
+@dataclass
+class Resolved:
+    """`kept` is the memory or entity that the answer left. Undo takes `decision_id`."""
+
+    kept: UUID | None
+    decision_id: UUID
+    ok: bool = True
+
+
+@dataclass
+class PossibleAnswered:
+    conflict_id: UUID | None
+    decision: str
+    decision_id: UUID
