@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from django.db import connection, transaction
 from memweb.database import embedded
 from memweb.database.schema import ensure_schema
 from memweb.main import run
+from tests.serving import Service
 from tests.support import Outcome, command
 
 
@@ -74,3 +76,16 @@ def other_home():
     yield env
     command("stop", env=env)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def service(store):
+    """Starts a long-lived command on the tests' store, and ends it afterwards."""
+    with ExitStack() as started:
+        yield lambda *arguments, **env: started.enter_context(closing(Service(*arguments, **env)))
+
+
+@pytest.fixture
+def served(service):
+    """`served(SETTING=value)` starts `memweb serve`. The result has `url`, `link` and `signed_in()`."""
+    return lambda *flags, **env: service("serve", "--port=0", "--no-browser", *flags, **env)
