@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from operator import attrgetter
 from typing import Any
+from uuid import UUID
 
 import orjson
 from django.db import connection, models
 
 # Workspaces share this many locks, since PostgreSQL's lock table is small and an import can have thousands.
 WORKSPACE_LOCKS = 128
+ANALYZE_AFTER = 1000
 
 
 class Lock(IntEnum):
@@ -36,7 +38,7 @@ class AnyOf(models.Lookup):
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         column, params = self.process_lhs(compiler, connection)
         kind = self.lhs.output_field.cast_db_type(connection)
-        return f"{column} = ANY(%s::{kind}[])", [*params, list(self.rhs)]
+        return f"{column} = ANY(%s::{kind}[])", [*params, array(self.rhs)]
 
 
 def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
@@ -47,6 +49,22 @@ def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
 
 def to_json(value: object) -> str:
     return orjson.dumps(value).decode()
+
+
+def array(values: Iterable[Any]) -> str | list[Any]:
+    """A parameter for an array of ids, digests or names. psycopg's own takes longer than most queries."""
+    values = list(values)
+    if all(type(value) is UUID for value in values):
+        return "{" + to_json(values)[1:-1] + "}"
+    if all(type(value) is bytes for value in values):
+        return "{" + ",".join([rf"\\x{value.hex()}" for value in values]) + "}"
+    return values
+
+
+def refresh_statistics(new_rows: int, *tables: str) -> None:
+    """After a large write, the planner cannot wait for autovacuum to learn that the tables have grown."""
+    if new_rows >= ANALYZE_AFTER:
+        fetch(f"SET LOCAL default_statistics_target = 10; ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
 
 
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -79,7 +97,7 @@ def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:
         fetch(
             f"UPDATE {table} old SET {assignments} FROM json_populate_recordset(NULL::{table}, %s) new "
             "WHERE old.id = new.id AND old.id = ANY(%s::uuid[])",
-            [to_json(states), [state["id"] for state in states]],
+            [to_json(states), array(state["id"] for state in states)],
         )
 
 

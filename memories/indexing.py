@@ -1,4 +1,4 @@
-"""Working off the backlog: names and vectors for new memories, and rebuilding everything derived."""
+"""Working off the backlog: vectors for new memories, and rebuilding everything derived."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from memories.embedder import Embedder
 
 CHUNK = 2000
-# After this many new rows the planner's statistics are refreshed, without waiting for autovacuum.
-ANALYZE_AFTER = 1000
 Stage = Backlog.Stage
 
 
@@ -93,8 +91,7 @@ def index_backlog(
             embedder = None if problem else embedder
         done += len(stages)
         progress("Indexing", done, total)
-    if done >= ANALYZE_AFTER:
-        refresh_statistics()
+    bulk.refresh_statistics(done, "memories_embedding (memory_id, model, serial)", "memories_backlog")
     waiting = Backlog.objects.count() if problem or not settings.MEMWEB_EMBED else 0
     return IndexReport(done, waiting, (problem or try_embedder()[1]) if waiting else None)
 
@@ -110,9 +107,6 @@ def _index(
         problem = str(error)
     if stale := [memory for memory in memories if stages[memory.id] == Stage.REBUILD]:
         lookups.rebuild(stale)
-    lookups.link_entities(
-        [memory for memory in memories if stages[memory.id] <= Stage.NAMES], find_names=True
-    )
     rows = Backlog.objects.filter(memory__any=stages)
     if embedder and matrix is not None:
         from memories import vectors
@@ -139,14 +133,6 @@ def embed_memories(
 def _text_for_vector(memory: Memory) -> str:
     # The model reads only the start of a long text, so a claim that is marked further down goes first.
     return memory.body if memory.body.startswith(memory.claim[:20]) else f"{memory.claim}\n{memory.body}"
-
-
-def refresh_statistics() -> None:
-    bulk.fetch(
-        "ANALYZE (SKIP_LOCKED) memories_memory (id, workspace, status, type, cause, superseded_by_id), "
-        "memories_lookup (memory_id, workspace, slot), memories_embedding (memory_id, model, serial), "
-        "memories_backlog, memories_mention (memory_id, entity_id), memories_entity (id, merged_into_id)"
-    )
 
 
 def reindex(progress: Progress = silent) -> IndexReport:

@@ -14,6 +14,12 @@ from memories.ids import new_id
 from memories.models import Change, Journalled, Memory, State, UndoEntry
 
 Row = TypeVar("Row", bound=Journalled)
+PLANNED_ON = (
+    "memories_memory (workspace, status, type, cause, superseded_by_id)",
+    "memories_lookup (workspace, slot)",
+    "memories_entity (merged_into_id)",
+    "memories_backlog (stage)",
+)
 
 
 def state_of(row: Journalled) -> State:
@@ -91,6 +97,7 @@ class Journal:
         lookups.relink(relabelled - created[Memory].keys())
         if memories := list(created[Memory].values()):
             lookups.register(memories)
+            bulk.refresh_statistics(len(memories), *PLANNED_ON)
             signals.memories_created.send(Memory, memories=memories)
         for model, rows in updated.items():
             signals.rows_changed.send(model, ids=list(rows))

@@ -1,7 +1,6 @@
 """The tables of the store: memories and entities, the journal, and what is derived from them."""
 
 from datetime import datetime
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from django.contrib.postgres.fields import ArrayField
@@ -9,6 +8,7 @@ from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from memories.claims import digest, fold
 from memories.columns import Digest, TermsField, VectorField
@@ -303,8 +303,7 @@ class Backlog(models.Model):
 
     class Stage(models.IntegerChoices):
         REBUILD = 0
-        NAMES = 1
-        VECTOR = 2
+        VECTOR = 1
 
     memory = derived_from_memory("backlog")
     stage = models.SmallIntegerField(choices=Stage)

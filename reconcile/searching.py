@@ -45,7 +45,7 @@ def disputes(ids: list[UUID]) -> dict[UUID, dict[UUID, str]]:
         WHERE mine.memory_id = ANY(%s::uuid[])
             AND item.status = 'open' AND NOT item.moot AND item.kind IN ('conflict', 'possible')
         """,
-        [DISPUTES_SHOWN, ids],
+        [DISPUTES_SHOWN, bulk.array(ids)],
     )
     rivals: dict[UUID, dict[UUID, str]] = defaultdict(dict)
     for memory, rival, path in rows:

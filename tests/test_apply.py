@@ -199,10 +199,9 @@ def test_tasks_archived_memories_and_other_workspaces_never_match(cli):
 
 
 def test_near_duplicates_say_what_diverges(embedder):
-    fact = "The nightly backup job for the billing database is enabled on the staging cluster in Dublin and is kept for a month."
-    stored = write(fact).results[0]
+    fact = "The Frankfurt gateway does retry failed webhook deliveries from the payment provider."stored = write(fact).results[0]
     report = write(
-        fact.replace(" is ", " is not "),
+        fact.replace("does", "does not"),
         "Bees keep their hive at a steady temperature.",
         "Bees keep their hives at a steady temperature.",
         {"body": fact, "workspace": "other"},

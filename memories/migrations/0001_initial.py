@@ -255,7 +255,7 @@ class Migration(migrations.Migration):
                         to="memories.memory",
                     ),
                 ),
-                ("stage", models.SmallIntegerField(choices=[(0, "Rebuild"), (1, "Names"), (2, "Vector")])),
+                ("stage", models.SmallIntegerField(choices=[(0, "Rebuild"), (1, "Vector")])),
             ],
             options={
                 "verbose_name_plural": "backlog",

@@ -8,7 +8,9 @@ from memories.ids import new_id
 
 class Token(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    digest = models.BinaryField(unique=True, help_text="The SHA-256 of the token, which is itself never stored.")
+    digest = models.BinaryField(
+        unique=True, help_text="The SHA-256 of the token, which is itself never stored."
+    )
     name = models.TextField(blank=True)
     workspace = models.TextField(blank=True, help_text="The one workspace that it reaches; empty for all.")
     created_at = models.DateTimeField(default=timezone.now)

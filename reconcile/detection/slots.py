@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from memories.frames import Frame
 from reconcile.detection.numbers import in_digits
@@ -81,6 +82,7 @@ def _is_amount(value: str) -> bool:
     return len(words) <= 2 and words[0].lstrip("$€£¥~-v")[:1].isdigit()
 
 
+@lru_cache(maxsize=10_000)
 def value_key(value: str) -> str:
     """The same for two spellings of one value: case, articles, quotes and number words aside."""
     text = in_digits(" ".join(_DECORATION.sub("", unicodedata.normalize("NFKC", value)).casefold().split()))

@@ -20,7 +20,7 @@ def follow_memories(ids: Collection[UUID]) -> int:
         WHERE item.id = tally.item_id AND item.moot <> tally.moot
         RETURNING item.moot AND item.status = 'open'
         """,
-        [list(ids)],
+        [bulk.array(ids)],
     )
     return sum(closed for (closed,) in rows)
 
