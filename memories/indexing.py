@@ -45,6 +45,11 @@ def pending() -> QuerySet[Backlog]:
     return Backlog.objects.all() if settings.MEMWEB_EMBED else Backlog.objects.filter(stage__lt=Stage.VECTOR)
 
 
+def lacks_names() -> bool:
+    """Whether the backlog holds work that needs no model."""
+    return Backlog.objects.filter(stage__lt=Stage.VECTOR).exists()
+
+
 def has_foreign_vectors(workspace: str | None = None) -> bool:
     """Whether some vectors come from another model, and so cannot be compared until `reindex` is done."""
     models = Embedding.objects.aggregate(first=Min("model"), last=Max("model"))

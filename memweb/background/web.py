@@ -10,7 +10,6 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from memories.errors import MemwebError
-from memweb.background.lifetime import GRACE_SECONDS
 
 THREADS = 16
 
@@ -44,7 +43,8 @@ class _Server(BaseApplication):
             "threads": THREADS,
             # A run over HTTP takes as long as it takes.
             "timeout": 0,
-            "graceful_timeout": GRACE_SECONDS - 2,
+            # An open browser tab keeps a connection alive, and so makes every Ctrl-C wait this long.
+            "graceful_timeout": 1,
             "keepalive": 30,
             "limit_request_line": 8190,
             "logger_class": _SharedLog,
