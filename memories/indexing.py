@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Max, Min, QuerySet
 
-from memories import bulk, lookups
+from memories import bulk, lookups, signals
 from memories.errors import ModelUnavailable
 from memories.models import Backlog, Embedding, Memory
 from memories.progress import Progress, silent
@@ -146,6 +146,7 @@ def reindex(progress: Progress = silent) -> IndexReport:
         wanted = "JOIN memories_embedding e ON e.memory_id = m.id AND e.model <> %(model)s"
     else:
         wanted = ""
+        signals.rebuilding.send(Memory)
     bulk.fetch(
         f"INSERT INTO memories_backlog (memory_id, stage) SELECT m.id, %(stage)s FROM memories_memory m {wanted} "
         "ON CONFLICT (memory_id) DO UPDATE SET stage = excluded.stage",

@@ -10,3 +10,6 @@ rows_changed = Signal()
 
 # steps: the ids of the journal steps that were taken back.
 steps_undone = Signal()
+
+# `reindex` has begun: whatever else is derived from the store can be dropped.
+rebuilding = Signal()

@@ -39,6 +39,12 @@ SETTINGS = (
     Setting("OPENROUTER_API_KEY", "", "The key for the paid passes."),
     Setting("MEMWEB_LLM_BASE_URL", "", "An OpenAI-compatible server, instead of OpenRouter."),
     Setting("MEMWEB_LLM_MODEL", "google/gemini-2.5-flash", "The model of the paid passes."),
+    Setting("MEMWEB_LLM_API_KEY", "", "The key for MEMWEB_LLM_BASE_URL, if that server needs one."),
+    Setting("MEMWEB_LLM_PRICE_IN", "", "Dollars per million input tokens. Default: from the model list."),
+    Setting("MEMWEB_LLM_PRICE_OUT", "", "Dollars per million output tokens. Default: from the model list."),
+    Setting("MEMWEB_LLM_CONCURRENCY", "16", "How many paid calls may be under way at once."),
+    Setting("MEMWEB_LLM_TIMEOUT", "120", "Seconds to wait for one reply."),
+    Setting("MEMWEB_LLM_MAX_TOKENS", "1024", "The longest reply. Raise it for a reasoning model."),
 )
 LONGEST_DURATION = 1_000_000
 _DEFAULTS = {setting.name: setting.default for setting in SETTINGS}

@@ -39,3 +39,10 @@ def remember_undone_findings(steps: list[UUID], **_: Any) -> None:
     Finding.objects.filter(step__any=steps, decision__in=["", Finding.Decision.APPROVED]).update(
         decision=Finding.Decision.UNDONE
     )
+
+
+@receiver(signals.rebuilding)
+def forget_name_matches(**_: Any) -> None:
+    from reconcile.entities import pairs
+
+    pairs.forget_matches()

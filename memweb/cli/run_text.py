@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Any
 
 from memweb.cli import text
 from memweb.cli.output import Result, progress_bars
@@ -41,8 +42,21 @@ def counts(run: RunView) -> str:
 
 
 def action_lines(action: ActionView, preview: bool) -> Iterator[str]:
-    yield f"{(PREVIEWED if preview else DONE)[action['kind']]}: {action['reason']}  [{action['id']}]"
+    label = (PREVIEWED if preview else DONE)[action["kind"]]
+    label = "The model decided" if action["class"].startswith("model_") else label
+    yield f"{label}: {action['reason']}  [{action['id']}]"
     yield from (f"    {text.one_line(words)}" for words in action["texts"])
+
+
+def estimate_lines(estimate: dict[str, Any] | None) -> Iterator[str]:
+    if not estimate or not estimate["calls"]:
+        return
+    yield f"Waiting for the paid passes, estimated for {estimate['model']}:"
+    for work in estimate["passes"]:
+        if work["calls"]:
+            price = "rates unknown" if work["usd"] is None else f"about ${work['usd']:.4f}"
+            tokens = f"{work['input_tokens']:,} tokens in, {work['output_tokens']:,} out"
+            yield f"    {work['name']}: {work['calls']:,} calls, {tokens}, {price}"
 
 
 def report_lines(report: RunReport) -> Iterator[str]:
@@ -59,6 +73,7 @@ def report_lines(report: RunReport) -> Iterator[str]:
     if held := text.tally(asdict(report.held_back)):
         reasons = dict.fromkeys(action["held_because"] for action in report.actions if action["held_because"])
         yield f"Held for the next run: {held}. {' '.join(reasons)} --all lifts the caps."
+    yield from estimate_lines(report.estimate)
     yield f"{'Preview' if preview else 'Run'} over {run.scanned:,} memories ({run.status}): {counts(run)}."
     yield from [f"Error: {run.error}"] if run.error else []
     yield "Nothing was changed." if preview else f"To take it back: memweb reconcile undo {run.id}"

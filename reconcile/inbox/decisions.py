@@ -97,6 +97,8 @@ class Decider:
         absorbed, keeper = self.families.root(item.entity_id), self.families.root(item.into_id)
         if absorbed == keeper:
             raise WrongState(closed_message(item))
+        if answer.seen is not None and set(answer.seen) != {absorbed.id, keeper.id}:
+            raise WrongState("Its entities have changed since it was shown. Look at it again.")
         if answer.candidate and parse_id(answer.candidate) in (absorbed.id, item.entity_id):
             absorbed, keeper = keeper, absorbed
         elif answer.candidate and parse_id(answer.candidate) not in (keeper.id, item.into_id):

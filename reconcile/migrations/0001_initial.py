@@ -101,6 +101,104 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="NameBlocks",
+            fields=[
+                (
+                    "entity",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="blocks",
+                        serialize=False,
+                        to="memories.entity",
+                    ),
+                ),
+                ("own", models.BinaryField()),
+                ("parts", models.BinaryField()),
+            ],
+            options={
+                "verbose_name_plural": "name blocks",
+            },
+        ),
+        migrations.CreateModel(
+            name="Recheck",
+            fields=[
+                (
+                    "memory",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="recheck",
+                        serialize=False,
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "tried_at",
+                    models.DateTimeField(
+                        help_text="Orders the queue, so that a belief that fails blocks no other."
+                    ),
+                ),
+                ("checked_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "judged",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.UUIDField(),
+                        blank=True,
+                        default=list,
+                        help_text="A pair is listed under one of its sides.",
+                        size=None,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Doubt",
+            fields=[
+                (
+                    "item",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="doubt",
+                        serialize=False,
+                        to="reconcile.item",
+                    ),
+                ),
+                ("shown", memories.columns.Digest(help_text="Of the model's name and the prompt.")),
+                ("asked_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="NamePair",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("rank", models.FloatField(help_text="1 if certain.")),
+                ("reason", models.TextField()),
+                (
+                    "entity",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.entity",
+                    ),
+                ),
+                (
+                    "into",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.entity",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Preferences",
             fields=[
                 (

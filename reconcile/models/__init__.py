@@ -1,5 +1,18 @@
 from reconcile.models.inbox import Item, Side
+from reconcile.models.names import NameBlocks, NamePair
+from reconcile.models.paid import Doubt, Recheck
 from reconcile.models.runs import Finding, Preferences, Run
 from reconcile.models.schedule import Schedule
 
-__all__ = ["Finding", "Item", "Preferences", "Run", "Schedule", "Side"]
+__all__ = [
+    "Doubt",
+    "Finding",
+    "Item",
+    "NameBlocks",
+    "NamePair",
+    "Preferences",
+    "Recheck",
+    "Run",
+    "Schedule",
+    "Side",
+]

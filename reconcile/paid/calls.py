@@ -53,20 +53,22 @@ class Caller:
         self.should_stop = should_stop
         self.on_spend = on_spend
         self.halted = ""
+        self._has_seen_bill = False
+        self._failures_in_a_row = 0
+        self._resume_at = 0.0
+        self.start_pass()
+
+    def start_pass(self) -> None:
         self.out_of_money = False
         self.failures: Counter[str] = Counter()
         self.answered = 0
         self.unbilled = 0
-        self._has_seen_bill = False
-        self._failures_in_a_row = 0
-        self._resume_at = 0.0
 
     def answers(self, questions: Iterable[tuple[Item, Prompt]]) -> Generator[tuple[Item, Any], None, None]:
         """Each item that was asked about, with its answer, or None if the call failed.
 
         After a stop no call starts, and those under way are awaited, since they are paid for.
         """
-        self.out_of_money = False
         fresh = (_Call(item, prompt) for item, prompt in questions)
         waiting: deque[_Call] = deque()
         flying: set[_Call] = set()

@@ -17,6 +17,7 @@ from reconcile.paid.provider import MILLION, Provider, dollars, listed_rates
 _LONGEST_REPLY = 2_000_000
 _LONGEST_LISTING = 50_000_000
 _CONNECT_SECONDS = 5
+_ECHO_CHARS = 16
 
 
 class Next(Enum):
@@ -85,7 +86,14 @@ class Server:
             return Reply(failure=f"The call timed out after {self.provider.timeout:g} s.")
         except httpx.HTTPError as error:
             return Reply(failure=f"The connection failed: {self._told(error)}", next=Next.RETRY)
-        return self._read(response, _json_object(body))
+        reply = self._read(response, _json_object(body))
+        # Failures are kept in the run's notes, which outlive `erase`.
+        stretches = (
+            reply.failure[at : at + _ECHO_CHARS] for at in range(len(reply.failure) - _ECHO_CHARS + 1)
+        )
+        if reply.failure.startswith("HTTP") and any(stretch in prompt.data for stretch in stretches):
+            reply.failure = reply.failure.partition(":")[0] + ", with a message that quotes the request."
+        return reply
 
     def _request(self, prompt: Prompt, cap_price: bool) -> dict[str, Any]:
         provider = self.provider

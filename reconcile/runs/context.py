@@ -3,6 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import transaction
@@ -16,6 +18,9 @@ from reconcile.models import Finding, Item, Run
 from reconcile.runs.applying import Applier
 from reconcile.runs.caps import Allowance
 from reconcile.runs.screening import REPAIRS, Screen
+
+if TYPE_CHECKING:
+    from reconcile.paid.calls import Caller
 
 Kind = Finding.Kind
 SAVE_EVERY_SECONDS = 0.25
@@ -51,6 +56,9 @@ class RunContext:
         # What a preview would have done by now, so that later passes report what a real run would.
         self.gone: set[UUID] = set()
         self.previewed: set[frozenset[UUID]] = set()
+        # Set by the first paid pass and shared with the others.
+        self.caller: Caller | None = None
+        self.resources = ExitStack()
 
     def save(self) -> None:
         self.run.held_back = self.allowance.held
@@ -65,10 +73,13 @@ class RunContext:
         if self.stop_requested():
             raise Stopped
 
-    def progress(self, checked: int, total: int) -> None:
-        """Raises Stopped, so call it where what was checked has been saved."""
+    def report_progress(self, checked: int, total: int) -> None:
         self.run.checked, self.run.total = checked, total
         self.on_progress(self.run)
+
+    def progress(self, checked: int, total: int) -> None:
+        """Raises Stopped, so call it where what was checked has been saved."""
+        self.report_progress(checked, total)
         if time.monotonic() - self.saved_at >= SAVE_EVERY_SECONDS:
             self.save()
             self.check_stop()
@@ -143,5 +154,6 @@ class RunContext:
             finding.surfaced = finding.applied = True
             bulk.insert([finding])
             self.run.decided += 1
+            self.run.folded += finding.kind == Kind.FOLD
             self.save()
         return True

@@ -81,7 +81,9 @@ def execute(run: Run, on_progress: Callable[[Run], None] = lambda run: None) -> 
         run.save(update_fields=None if run._state.adding else ["status", "started_at", "backoff"])
         context = RunContext(run, on_progress)
         try:
-            _run_passes(context)
+            with context.resources:
+                _run_passes(context)
+                _price_backlog(context)
             run.status = Run.Status.ERROR if run.error else Run.Status.SUCCESS
         except Stopped:
             run.status = Run.Status.ABORTED
@@ -113,6 +115,18 @@ def _run_passes(context: RunContext) -> None:
         except MemwebError as error:
             context.note(str(error))
             run.error = run.error or f"{each.name}: {error}"
+
+
+def _price_backlog(context: RunContext) -> None:
+    run = context.run
+    if run.trigger == Run.Trigger.MANUAL and (run.is_preview or not set(run.passes) <= set(FREE_PASS_NAMES)):
+        from reconcile.paid.estimate import estimate
+
+        run.current_pass = "estimate"
+        try:
+            run.estimate = estimate(context)
+        except MemwebError as error:
+            context.note(str(error))
 
 
 def stop_run(ref: str) -> bool:

@@ -1,0 +1,78 @@
+"""The folds that are in force, and taking back one of them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memories import bulk
+from memories.errors import NotFound
+from memories.ids import parse_id
+from memories.journal import recording
+from memories.models import Change, Entity, UndoEntry
+from memories.reading import page
+from memories.undo import UndoReport, undo_change
+from reconcile.inbox.answering import note_attention
+from reconcile.models import Finding
+
+
+@dataclass
+class MergeView:
+    """`id` is the absorbed entity's. An imported fold has no change and no date."""
+
+    id: UUID
+    workspace: str
+    name: str
+    into: UUID
+    into_name: str
+    change_id: UUID | None
+    merged_at: datetime | None
+
+
+def _aliases(workspace: str | None) -> QuerySet[Entity]:
+    aliases = Entity.objects.filter(merged_into__isnull=False)
+    return aliases if workspace is None else aliases.filter(workspace=workspace)
+
+
+def list_merges(workspace: str | None, limit: int, offset: int = 0) -> list[MergeView]:
+    """Latest first."""
+    ordered = _aliases(workspace).select_related("merged_into").order_by("-last_change", "id")
+    aliases = page(ordered, limit, offset)
+    entries = UndoEntry.objects.filter(step__any=[alias.last_change for alias in aliases])
+    changes = {step: made for step, *made in entries.values_list("step", "change", "change__created_at")}
+    return [
+        MergeView(a.id, a.workspace, a.name, a.merged_into_id, a.merged_into.name, change_id, merged_at)
+        for a in aliases
+        for change_id, merged_at in [changes.get(a.last_change, (None, None))]
+    ]
+
+
+@transaction.atomic
+def revert_merge(ref: str | UUID, workspace: str | None = None) -> UndoReport:
+    """Make an alias an entity of its own again, for good."""
+    found = _aliases(workspace).filter(id=parse_id(ref))
+    bulk.lock_workspaces(found.values_list("workspace", flat=True))
+    alias = found.first()
+    if alias is None:
+        raise NotFound(f"No merge in force has the id {str(ref)[:80]!r}.")
+    Finding.objects.create(
+        kind=Finding.Kind.FOLD,
+        category=Finding.Category.ENTITY,
+        workspace=alias.workspace,
+        subjects=[alias.id, alias.merged_into_id],
+        reason="A person took this fold back.",
+        decision=Finding.Decision.UNDONE,
+    )
+    note_attention()
+    entry = UndoEntry.objects.filter(step=alias.last_change, row=alias.id).select_related("change").first()
+    if entry and entry.before and entry.before["merged_into_id"] is None:
+        report = undo_change(entry.change, only_step=entry.step)
+        if not report.skips:
+            return report
+    # It was imported, or moved along by a later fold, so no step stands for this fold alone.
+    with recording(Change.Kind.DECISION, [alias.workspace]) as journal:
+        journal.step().update(alias, merged_into_id=None)
+        journal.change.summary = {"unfolded": 1}
+    return UndoReport(journal.change.id, journal.change.kind, unfolded=1)

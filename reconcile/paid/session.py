@@ -1,0 +1,78 @@
+"""A paid pass's way to the model: it joins the client to the run's budget, stop button and report."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from decimal import Decimal
+
+from memories.errors import Forbidden, InvalidInput, MemwebError
+from reconcile.models import Run
+from reconcile.paid.budget import Budget
+from reconcile.paid.calls import Caller, Spend
+from reconcile.paid.configured import NO_PROVIDER, configured_provider
+from reconcile.paid.wire import Server
+from reconcile.runs.context import RunContext
+
+CAUSES_SHOWN = 5
+
+
+def may_ask(context: RunContext) -> bool:
+    """Whether a paid pass has anything to do in this run. If it has no model, the report says so."""
+    if context.run.trigger != Run.Trigger.MANUAL:
+        raise Forbidden("Only a person can start a paid pass.")
+    if configured_provider() is None:
+        context.note(NO_PROVIDER)
+        return False
+    if context.run.is_preview:
+        context.note("A preview calls no paid model; the estimate prices what is waiting.")
+        return False
+    if context.run.budget_usd is not None:
+        # A budget that cannot be kept is refused even if nothing is waiting.
+        _caller(context)
+    return True
+
+
+@contextmanager
+def asking(context: RunContext) -> Iterator[Caller]:
+    """Afterwards the failures are in the report. The pass fails if none of its calls worked."""
+    caller = _caller(context)
+    caller.start_pass()
+    yield caller
+    for cause, count in caller.failures.most_common(CAUSES_SHOWN):
+        context.note(f"{count:,} {'call' if count == 1 else 'calls'} failed and checked nothing. {cause}")
+    if caller.unbilled:
+        priced = (
+            "at their highest possible cost" if caller.server.provider.rates else "as $0: no rates are known"
+        )
+        context.note(f"The server gave no cost for {caller.unbilled:,} calls. They are counted {priced}.")
+    if caller.out_of_money:
+        context.note(f"What is left of the ${caller.budget.limit} budget may not cover another call.")
+    context.check_stop()
+    if caller.halted:
+        raise MemwebError(f"No further call was made. {caller.halted}")
+    if caller.failures and not caller.answered:
+        raise MemwebError(f"Every model call failed. {caller.failures.most_common(1)[0][0]}")
+
+
+def _caller(context: RunContext) -> Caller:
+    if context.caller:
+        return context.caller
+    run, provider = context.run, configured_provider()
+    assert provider and not run.is_preview
+    server = context.resources.enter_context(closing(Server(provider)))
+    server.read_listing()
+    if run.budget_usd is not None and server.provider.rates is None:
+        raise InvalidInput(
+            f"The budget is refused, because {provider.host} gave no price for {provider.model}. "
+            "Set MEMWEB_LLM_PRICE_IN and MEMWEB_LLM_PRICE_OUT, in dollars per million tokens."
+        )
+
+    def record(spend: Spend) -> None:
+        run.llm_calls += 1
+        run.spent_usd = round(run.spent_usd + float(spend.usd), 12)
+        run.spent_input_tokens += spend.input_tokens
+        run.spent_output_tokens += spend.output_tokens
+        context.save()
+
+    budget = Budget(None if run.budget_usd is None else Decimal(str(run.budget_usd)))
+    context.caller = Caller(server, budget, context.stop_requested, record)
+    return context.caller

@@ -1,0 +1,56 @@
+"""The `llm_conflicts` pass: a paid model settles the conflicts that dates and sources decide."""
+
+from memories.models import Memory
+from reconcile.inbox.decisions import Action, Answer
+from reconcile.models import Finding, Item
+from reconcile.paid.prompts import ConflictDecision, conflict_prompt
+from reconcile.paid.settling import Case, settle
+from reconcile.runs.context import RunContext
+
+_OUTCOMES = {
+    Action.KEEP_NEW: "Kept the new one.",
+    Action.KEEP_EXISTING: "Kept an existing one.",
+    Action.KEEP_BOTH: "Kept all.",
+}
+
+
+def run(context: RunContext) -> None:
+    settle(context, Item.Kind.CONFLICT, case_of)
+
+
+def case_of(item: Item) -> Case | None:
+    sides = list(Memory.objects.active().filter(sides__item=item).order_by("-created_at", "-id"))
+    if len(sides) < 2:
+        return None
+    new, *existing = sides
+    shown = [side.id for side in sides]
+
+    def verdict(answer: ConflictDecision) -> tuple[Answer, Finding] | None:
+        if answer.action == "unsure":
+            return None
+        action, candidate = Action(answer.action), None
+        if action == Action.KEEP_EXISTING:
+            number = answer.candidate or int(len(existing) == 1)
+            if not 1 <= number <= len(existing):
+                return None
+            candidate = str(existing[number - 1].id)
+        finding = Finding(
+            kind=Finding.Kind.CONFLICT,
+            category=Finding.Category.MODEL_CONFLICT,
+            subjects=shown,
+            reason=_OUTCOMES[action],
+        )
+        return Answer(action, candidate, seen=shown), finding
+
+    return Case(item, conflict_prompt(_evidence(new), [_evidence(side) for side in existing]), verdict)
+
+
+def _evidence(memory: Memory) -> dict[str, str]:
+    moments = {
+        "written": memory.created_at,
+        "valid_from": memory.valid_from if memory.dated else None,
+        "valid_until": memory.valid_until,
+    }
+    evidence = {"text": memory.body, "source": memory.source}
+    evidence |= {name: moment.isoformat(timespec="seconds") for name, moment in moments.items() if moment}
+    return {name: value for name, value in evidence.items() if value}
