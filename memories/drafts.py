@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from memories import paths, windows
+from memories import bulk, paths, windows
 from memories.claims import claim_of
 from memories.errors import InvalidInput
 from memories.models import Memory
@@ -28,7 +28,8 @@ def draft(op: Op, defaults: OpDefaults) -> Memory:
         start, html, body, claim = start or article.time, article.html, article.text, article.claim
     if start and op.valid_until and op.valid_until < start:
         raise InvalidInput("valid_until: is before the memory's start")
-    return Memory(
+    return bulk.unsaved(
+        Memory,
         workspace=op.workspace or defaults.workspace or DEFAULT_WORKSPACE,
         path=op.path or "",
         title=op.title or claim[:TITLE_CHARS],

@@ -1,6 +1,6 @@
 """Ids that sort in the order in which they were made."""
 
-import secrets
+import random
 import threading
 import time
 from uuid import UUID
@@ -14,7 +14,7 @@ def new_id() -> UUID:
     global _last_tick
     with _lock:
         _last_tick = tick = max(_last_tick + 1, time.time_ns() * 4096 // 1_000_000)
-    return UUID(int=(tick >> 12) << 80 | 7 << 76 | (tick & 0xFFF) << 64 | 2 << 62 | secrets.randbits(62))
+    return UUID(int=(tick >> 12) << 80 | 7 << 76 | (tick & 0xFFF) << 64 | 2 << 62 | random.getrandbits(62))
 
 
 def parse_id(text: str | UUID) -> UUID | None:

@@ -12,7 +12,8 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
 _INDIC = "\u0900-\u0963\u0966-\u0dff"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+(?:\+\+|#)?)")
+_WORD = rf"(?:[^\W_{_UNSPACED}]|[{_INDIC}])+(?:\+\+|#)?"
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#)?")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 MAX_TERM_CHARS = 60
 MAX_QUERY_TERMS = 48
@@ -32,10 +33,19 @@ def _stem(word: str) -> str:
         return _stemmer.stemWord(word[:MAX_TERM_CHARS])
 
 
-def _tokens(text: str) -> list[tuple[str, str]]:
+def _plain(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return _TOKEN.findall(text.casefold())
+    return text.casefold()
+
+
+# Compiling the classes of other scripts takes longer than a search, so English text never does it.
+def _words(text: str) -> list[str]:
+    return _ASCII_WORD.findall(text) if text.isascii() else re.findall(_WORD, text)
+
+
+def _unspaced_runs(text: str) -> list[str]:
+    return [] if text.isascii() else re.findall(f"[{_UNSPACED}]+", text)
 
 
 def _pairs(run: str) -> list[str]:
@@ -43,18 +53,18 @@ def _pairs(run: str) -> list[str]:
 
 
 def text_terms(text: str) -> set[str]:
-    terms: set[str] = set()
-    for run, word in _tokens(text):
-        if word:
-            terms.add(_stem(word))
-        else:
-            terms.update(run, _pairs(run))
+    text = _plain(text)
+    terms = set(map(_stem, _words(text)))
+    for run in _unspaced_runs(text):
+        terms.update(run, _pairs(run))
     return terms
 
 
 def query_terms(query: str) -> list[str]:
     """The terms to look for, in order. Filler words count only when there is nothing else."""
-    tokens = _tokens(query)
-    telling = [token for token in tokens if token[1] not in _FILLERS] or tokens
-    terms = [term for run, word in telling for term in ([_stem(word)] if word else _pairs(run) or [run])]
+    query = _plain(query)
+    pairs = [pair for run in _unspaced_runs(query) for pair in _pairs(run) or [run]]
+    words = _words(query)
+    telling = [word for word in words if word not in _FILLERS]
+    terms = [*pairs, *map(_stem, telling if telling or pairs else words)]
     return list(dict.fromkeys(terms))[:MAX_QUERY_TERMS]

@@ -161,7 +161,8 @@ def test_chinese_titles_get_distinct_paths():
 
 
 def test_markup_is_sanitised_dated_and_matched_once_stored():
-    html = '<p onclick="x()">On <time datetime="2026-05-01">1 May</time>: <mark>The rent is 900.</mark></p><script>y()</script>'
+    html = '<p onclick="x()">On <time datetime="2026-05-01">1 May</time>: <mark>The rent is 900.</mark></p>'
+    html += "<script>y()</script>"
     write("The rent is 800.")
     result = write({"article_html": html}, detect_conflicts=True, consolidate="last-wins").results[0]
     assert (result.conflict, result.superseded_path) == (None, None)
@@ -199,7 +200,8 @@ def test_tasks_archived_memories_and_other_workspaces_never_match(cli):
 
 
 def test_near_duplicates_say_what_diverges(embedder):
-    fact = "The Frankfurt gateway does retry failed webhook deliveries from the payment provider."stored = write(fact).results[0]
+    fact = "The Frankfurt gateway does retry failed webhook deliveries from the payment provider."
+    stored = write(fact).results[0]
     report = write(
         fact.replace("does", "does not"),
         "Bees keep their hive at a steady temperature.",

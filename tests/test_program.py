@@ -60,9 +60,11 @@ def test_control_characters_in_a_memory_cannot_drive_the_terminal(cli):
 
 
 def test_commands_that_need_no_model_load_nothing_heavy(store):
-    script = "import sys, memweb.main as m; sys.argv[1:] = ['search', 'x']; m.main(); print(*sys.modules, file=sys.stderr)"
+    script = "import sys, memweb.main as m; m.main(); print(*sys.modules, file=sys.stderr)"
     loaded = set(
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.split()
+        subprocess.run(
+            [sys.executable, "-c", script, "search", "x"], capture_output=True, text=True
+        ).stderr.split()
     )
     assert "memories.search" in loaded
     assert not loaded & {"numpy", "onnxruntime", "celery", "ninja", "mcp", "httpx", "pydantic", "rich"}

@@ -61,7 +61,8 @@ def unsettled_clashes(memories: Iterable[Memory]) -> Iterator[Clash]:
 
 def slot_conflict(memories: Sequence[Memory]) -> Item:
     first = memories[0]
-    return Item(
+    return bulk.unsaved(
+        Item,
         kind=Item.Kind.CONFLICT.value,
         workspace=first.workspace,
         slot=first.slot,
@@ -71,7 +72,10 @@ def slot_conflict(memories: Sequence[Memory]) -> Item:
 
 
 def slot_sides(item_id: UUID, memories: Iterable[Memory]) -> list[Side]:
-    return [Side(item_id=item_id, memory_id=memory.id, value=digest(_value(memory))) for memory in memories]
+    return [
+        bulk.unsaved(Side, item_id=item_id, memory_id=memory.id, value=digest(_value(memory)))
+        for memory in memories
+    ]
 
 
 def file_slot_conflicts(created: Sequence[Memory]) -> None:
