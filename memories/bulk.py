@@ -91,7 +91,7 @@ def _defaults(model: type[models.Model]) -> tuple[dict[str, Any], dict[str, Call
     return {field.attname: field.get_default() for field in fields if field.attname not in computed}, computed
 
 
-def unsaved(model: type[Row], **columns: Any) -> Row:
+def unsaved(model: type[Row], /, **columns: Any) -> Row:
     """What `model(**columns)` gives, at a fifth of its cost, which in a bulk write is the largest of all."""
     constant, computed = _defaults(model)
     row = model.__new__(model)
