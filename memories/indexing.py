@@ -45,7 +45,7 @@ def pending() -> QuerySet[Backlog]:
     return Backlog.objects.all() if settings.MEMWEB_EMBED else Backlog.objects.filter(stage__lt=Stage.VECTOR)
 
 
-def lacks_names() -> bool:
+def is_rebuilding() -> bool:
     """Whether the backlog holds work that needs no model."""
     return Backlog.objects.filter(stage__lt=Stage.VECTOR).exists()
 

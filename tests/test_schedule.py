@@ -73,7 +73,7 @@ def test_previews_and_partial_runs_do_not_move_the_schedule_and_a_failure_waits(
 
 def test_no_run_starts_during_indexing_but_a_missing_model_is_not_waited_for(due, settings):
     write("The pump is in the cellar.")
-    Backlog.objects.update_or_create(memory=Memory.objects.get(), defaults={"stage": Backlog.Stage.NAMES})
+    Backlog.objects.update_or_create(memory=Memory.objects.get(), defaults={"stage": Backlog.Stage.REBUILD})
     assert schedule.tick() is None
     Backlog.objects.update(stage=Backlog.Stage.VECTOR)
     settings.MEMWEB_EMBED, settings.MEMWEB_EMBED_MODEL = True, "/no/such/model"

@@ -28,12 +28,19 @@ class _LogFormat(logging.Formatter):
         return harmless(_QUERY.sub(r"\1", super().format(record)))
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    if record.name == "django.security.DisallowedHost":
+        record.msg = "Refused a request under another host name. --host and MEMWEB_PUBLIC_URL add names."
+        record.args = record.exc_info = record.exc_text = None
+    # These warn of every 404 and of every attempt to reconnect.
+    return record.levelno >= logging.ERROR or not record.name.startswith(("django.", "psycopg.pool"))
+
+
 def log_to_stderr(role: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_LogFormat(f"%(asctime)s {role}: %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.addFilter(_is_worth_logging)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    for chatty in ("django", "psycopg.pool"):
-        logging.getLogger(chatty).setLevel(logging.ERROR)
 
 
 def interrupt_on_signals() -> None:

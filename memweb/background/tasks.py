@@ -49,7 +49,7 @@ class Chore:
 def _index_slice() -> int:
     report = indexing.index_backlog(most=indexing.CHUNK, wait=False)
     # What a failing model leaves in the backlog waits for the next tick, or this would spin.
-    return 0 if report.not_embedded_because and not indexing.lacks_names() else report.indexed
+    return 0 if report.not_embedded_because and not indexing.is_rebuilding() else report.indexed
 
 
 _indexing = Chore(_index_slice)
