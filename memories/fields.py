@@ -62,7 +62,11 @@ Names = Annotated[
     BeforeValidator(_listed, json_schema_input_type=str | list[str]),
 ]
 Moment = Annotated[datetime, BeforeValidator(_moment, json_schema_input_type=str)]
-MemoryType = Annotated[str, Field(max_length=limits.NAME_CHARS), AfterValidator(_memory_type)]
+MemoryType = Annotated[
+    str,
+    Field(max_length=limits.NAME_CHARS, description=f"One of {', '.join(TYPES)}."),
+    AfterValidator(_memory_type),
+]
 
 
 def validated(model: type[Model], raw: object) -> Model:

@@ -108,7 +108,8 @@ class Failure:
         return cls(harmless(str(error)), error.code, [harmless(hint) for hint in error.suggestions])
 
 
-@dataclass
+# With slots like its base: orjson would otherwise write only the fields that are in `__dict__`.
+@dataclass(slots=True)
 class Written(OpResult):
     """`conflict_id` is the open conflict that holds the memory. `notes` says which checks did not run."""
 

@@ -89,3 +89,12 @@ def service(store):
 def served(service):
     """`served(SETTING=value)` starts `memweb serve`. The result has `url`, `link` and `signed_in()`."""
     return lambda *flags, **env: service("serve", "--port=0", "--no-browser", *flags, **env)
+
+
+@pytest.fixture
+def api(store):
+    """A client of the HTTP API in this process, with a token for every workspace."""
+    from memweb import tokens
+    from tests.api_support import client_with
+
+    return client_with(tokens.create().token)

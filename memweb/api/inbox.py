@@ -15,6 +15,7 @@ from memweb import schemas
 from memweb.api.auth import Request
 from memweb.api.wire import FromQueryString
 from memweb.schemas import ConflictPage, Resolved
+from reconcile.entities.merges import MergeView, list_merges, revert_merge
 from reconcile.inbox import answering, listing
 from reconcile.inbox.decisions import QUESTION_ANSWERS, Answer
 
@@ -54,6 +55,12 @@ class EntityPage:
 @dataclass
 class EntityQuestionPage:
     conflicts: list[listing.EntityQuestionView]
+    next_offset: int | None
+
+
+@dataclass
+class MergePage:
+    merges: list[MergeView]
     next_offset: int | None
 
 
@@ -127,3 +134,15 @@ def list_entity_questions(request: Request, page: Query[PageQuery]) -> EntityQue
 def merge_entity(request: Request, id: str, body: MergeInto) -> EntitiesMerged:
     """Fold this entity into another. Its name stays as an alias."""
     return EntitiesMerged(**vars(entities.merge_entities(id, body.into, request.auth.scope(body.workspace))))
+
+
+@router.get("/entities/merges", response=MergePage)
+def list_entity_merges(request: Request, page: Query[PageQuery]) -> MergePage:
+    """The folds that are in force, whoever made them."""
+    return MergePage(*page.fetch(partial(list_merges, request.auth.scope(page.workspace))))
+
+
+@router.post("/entities/merges/{id}/revert", response=Reverted)
+def revert_entity_merge(request: Request, id: str) -> Reverted:
+    """Take back one fold. The entity returns with its id and links, and runs leave it apart."""
+    return Reverted(**vars(revert_merge(id, request.auth.confined_to)))

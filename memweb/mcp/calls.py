@@ -19,6 +19,7 @@ from memweb.database.failures import as_known_failure
 from memweb.database.schema import ensure_schema
 from memweb.mcp.tools import TOOLS
 from memweb.schemas import Failure
+from reconcile.activity import note_activity
 from reconcile.writing import BatchReport
 
 logger = logging.getLogger(__name__)
@@ -69,6 +70,7 @@ def call(name: str, arguments: dict[str, Any], workspace: str | None) -> types.C
         # The database may have been restarted since this thread last used it.
         close_old_connections()
         _open_store()
+        note_activity()
         result = tool.call(Access(workspace), asked)
     except Exception as error:
         if not (known := as_known_failure(error)):

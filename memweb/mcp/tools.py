@@ -46,7 +46,7 @@ class InboxPage(schemas.Page):
     limit: schemas.Limit = 20
 
 
-@dataclass
+@dataclass(slots=True)
 class Advised(schemas.Written):
     """`advice` is null unless there is a clash to settle."""
 
