@@ -2,10 +2,12 @@ import json
 import threading
 from contextlib import contextmanager
 
+import httpx
 import pytest
 from django.db import connection, transaction
 
 from memories import bulk
+from memweb import tokens
 from memweb.api import stream
 from reconcile.models import Run
 from tests.api_support import ok, refusal
@@ -112,9 +114,14 @@ def test_the_stream_has_progress_pings_and_the_report(api, duplicate, monkeypatc
     assert (done["run"]["status"], done["run"]["retired"]) == ("success", 1)
 
 
-def test_a_second_run_gets_409_and_a_reader_that_leaves_blocks_nothing(api, duplicate):
+def test_a_second_run_gets_409_and_a_reader_that_leaves_blocks_nothing(served, duplicate):
+    headers = {"Authorization": f"Bearer {tokens.create().token}"}
+    api = httpx.Client(
+        base_url=f"{served().url.rstrip('/')}/memory", headers=headers, trust_env=False, timeout=30
+    )
     with writers_held_up():
-        with api.stream("POST", "/reconcile/stream", json=APPLY) as response:
+        # A body of unknown length, which some clients always send.
+        with api.stream("POST", "/reconcile/stream", content=iter([json.dumps(APPLY).encode()])) as response:
             run = json.loads(next(response.iter_lines()))["runId"]
         for path in ("/reconcile", "/reconcile/stream"):
             assert "under way" in refusal(api.post(path, json=APPLY), 409)

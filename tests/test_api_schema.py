@@ -30,7 +30,9 @@ def token(store):
 @pytest.fixture
 def schema(token):
     headers = {"Authorization": f"Bearer {token}"}
-    return schemathesis.openapi.from_wsgi("/memory/openapi.json", application, headers=headers)
+    schema = schemathesis.openapi.from_wsgi("/memory/openapi.json", application, headers=headers)
+    schema.config.generation.update(with_security_parameters=False)
+    return schema
 
 
 @pytest.fixture

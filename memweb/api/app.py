@@ -31,6 +31,9 @@ FAILURES = {
 
 
 class Api(NinjaAPI):
+    def get_content_type(self) -> str:
+        return JSON
+
     def get_openapi_operation_id(self, operation: Operation) -> str:
         return wire_name(operation.view_func.__name__)
 
