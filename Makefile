@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint migrations reference
+.PHONY: demo install test lint migrations reference constraints
 
 demo: install
 	$(BIN)/memweb demo
@@ -32,3 +32,8 @@ migrations:
 
 reference:
 	$(BIN)/memweb manifest --text > docs/commands.md
+
+# Needs uv. Versions that are already pinned stay; add UPGRADE=--upgrade to move them.
+constraints:
+	uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate $(UPGRADE) --output-file constraints.txt
