@@ -7,10 +7,10 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_POST
 
-from memweb.pages import sign_in
+from memweb.pages import rendering, sign_in
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -33,7 +33,7 @@ def guard(get_response: Handler) -> Handler:
             response = redirect(f"{sign_in.PATH}?{urlencode({'next': request.get_full_path()})}")
         else:
             message = "You are signed out. Run `memweb link` for a new sign-in link."
-            response = HttpResponse(message, status=401, content_type="text/plain; charset=utf-8")
+            response = rendering.plain(message, 401)
         response.headers.setdefault("Content-Security-Policy", POLICY)
         # Memory text stays out of the browser's disk cache, and Back shows the present state.
         response.headers.setdefault("Cache-Control", "no-store")
@@ -53,8 +53,7 @@ def sign_in_page(request: HttpRequest) -> HttpResponse:
         auth.login(request, owner)
     if request.user.is_authenticated:
         wanted = request.GET.get("next", "")
-        is_ours = wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None)
-        return redirect(wanted if is_ours else "/conflicts/")
+        return redirect(wanted if rendering.is_local(wanted) else "/conflicts/")
     context = {"refused": bool(key), "minutes": sign_in.LIFETIME_MINUTES}
     return render(request, "sign_in.html", context, status=403 if key else 200)
 

@@ -1,0 +1,1 @@
+"""The admin site: every table, read-only."""

@@ -1,0 +1,87 @@
+"""How dates, amounts and tallies are written on every page."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from django import template
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from memweb.pages.differences import shortened
+
+register = template.Library()
+register.filter("shortened", shortened)
+
+
+def day_text(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b} {moment.year}"
+
+
+def _time(moment: datetime, text: str) -> SafeString:
+    exact = f"{day_text(moment)}, {moment:%H:%M:%S} UTC"
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', f"{moment:%Y-%m-%dT%H:%M:%SZ}", exact, text
+    )
+
+
+@register.filter
+def day(moment: datetime) -> SafeString:
+    return _time(moment, day_text(moment))
+
+
+@register.filter
+def instant(moment: datetime) -> SafeString:
+    return _time(moment, f"{day_text(moment)}, {moment:%H:%M} UTC")
+
+
+@register.filter
+def ago(moment: datetime) -> SafeString:
+    """Relative within two days either way, else the date."""
+    seconds = (timezone.now() - moment).total_seconds()
+    minutes = round(abs(seconds) / 60)
+    if minutes >= 48 * 60:
+        return day(moment)
+    span = f"{minutes} min" if minutes < 60 else f"{round(minutes / 60)} h"
+    return _time(moment, "just now" if not minutes else f"{span} ago" if seconds > 0 else f"in {span}")
+
+
+@register.filter
+def duration(span: timedelta) -> str:
+    seconds = span.total_seconds()
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+
+
+@register.filter
+def number(count: int) -> str:
+    return f"{count:,}"
+
+
+@register.filter
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@register.filter
+def dollars(amount: float) -> str:
+    return f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+@register.filter
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {words(name)}" for name, count in counts.items() if count)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name
+    )

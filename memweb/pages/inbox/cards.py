@@ -1,0 +1,195 @@
+"""Inbox items put into words: the rows of the queue, and the open item with what each key will do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from memories import mentions
+from memories.models import Memory
+from memweb.pages import differences
+from reconcile.inbox import listing
+from reconcile.inbox.decisions import Action
+from reconcile.models import Item
+
+Kind = Item.Kind
+KIND_NAMES: dict[str, str] = {
+    Kind.CONFLICT: "Conflict",
+    Kind.POSSIBLE: "Possible contradiction",
+    Kind.RESTATEMENT: "Restatement",
+    Kind.ENTITY: "Entity question",
+}
+QUESTIONS: dict[str, str] = {
+    Kind.CONFLICT: "Which one is true now?",
+    Kind.POSSIBLE: "Do these contradict each other?",
+    Kind.RESTATEMENT: "Do these say the same thing?",
+    Kind.ENTITY: "Are these two names for one thing?",
+}
+OUTCOMES: dict[str, str] = {
+    Action.KEEP_NEW: "Kept the newest",
+    Action.KEEP_EXISTING: "Kept an earlier one",
+    Action.KEEP_BOTH: "Kept all",
+    Action.MERGE: "Merged",
+    Action.CONFIRM: "Confirmed as a conflict",
+    Action.DISMISS: "Dismissed",
+    Action.FOLD: "Folded",
+}
+ROW_CHARS = 160
+ROW_LINES = 2
+SIDES_SHOWN = 30
+EXAMPLES_SHOWN = 2
+
+
+@dataclass
+class Choice:
+    """`value` is the action, then the side that it keeps or the word `several`."""
+
+    key: str
+    label: str
+    effect: str
+    value: str
+
+
+@dataclass
+class Row:
+    item: Item
+    lines: Sequence[str]
+    more: int
+
+    @property
+    def label(self) -> str:
+        return outcome(self.item) if self.item.resolution else KIND_NAMES[self.item.kind]
+
+
+@dataclass
+class Card:
+    item: Item
+    sides: list[dict[str, Any]]
+    choices: list[Choice]
+    seen: Sequence[UUID] = ()
+    draft: str = ""
+    merged: Memory | None = None
+    unlisted: int = 0
+    kind_name: str = field(init=False)
+    heading: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.kind_name = KIND_NAMES[self.item.kind]
+        self.heading = QUESTIONS[self.item.kind] if self.item.is_pending else outcome(self.item)
+
+
+def outcome(item: Item) -> str:
+    if item.kind == Kind.ENTITY and item.resolution == Action.KEEP_BOTH:
+        return "Kept apart"
+    if item.kind == Kind.RESTATEMENT and item.resolution in (Action.KEEP_NEW, Action.KEEP_EXISTING):
+        return OUTCOMES[Action.FOLD]
+    return OUTCOMES.get(item.resolution, "Closed")
+
+
+def rows(items: Sequence[Item]) -> list[Row]:
+    sides = listing.sides_of([item for item in items if item.kind != Kind.ENTITY])
+    texts = {item: [side.quote for side in views] for item, views in sides.items()}
+    for question in listing.view_entity_questions([item for item in items if item.kind == Kind.ENTITY]):
+        texts[question.id] = [question.into.name, question.entity.name]
+    return [
+        Row(
+            item,
+            differences.marked(
+                [differences.shortened(text, ROW_CHARS) for text in texts[item.id][:ROW_LINES]]
+            ),
+            max(len(texts[item.id]) - ROW_LINES, 0),
+        )
+        for item in items
+    ]
+
+
+def card(item: Item, every_side: bool = False) -> Card:
+    return _entity_card(item) if item.kind == Kind.ENTITY else _memory_card(item, every_side)
+
+
+def _memory_card(item: Item, every_side: bool) -> Card:
+    views = listing.sides_of([item])[item.id]
+    shown = views if every_side else views[:SIDES_SHOWN]
+    contexts = [differences.context_of(view.quote, view.content) for view in shown]
+    quotes = differences.marked([view.quote for view in shown])
+    sides = [
+        {
+            "memory": view,
+            "age": _age(index, len(views)),
+            "quote": quotes[index],
+            "context": contexts[index],
+            "is_kept": view.id == item.kept,
+            "choice": _keep(item, view.id, index, len(views)),
+        }
+        for index, view in enumerate(shown)
+    ]
+    # Where a side says more than the sentence at issue, the draft starts with everything, so nothing is lost.
+    says_more = any(any(context) for context in contexts)
+    draft = "\n\n".join(view.content for view in (shown if says_more else shown[:1]))
+    merged = Memory.objects.filter(id=item.kept).first() if item.resolution == Action.MERGE else None
+    seen = [view.id for view in views]
+    return Card(item, sides, _other_choices(item, len(views)), seen, draft, merged, len(views) - len(shown))
+
+
+def _age(index: int, count: int) -> str:
+    if count == 2:
+        return ("Newer", "Older")[index]
+    return "Newest" if index == 0 else "Oldest" if index == count - 1 else "Earlier"
+
+
+def _some(count: int, adjective: str, singular: str, plural: str) -> str:
+    return f"The {adjective} one {singular}" if count == 1 else f"The {count:,} {adjective} ones {plural}"
+
+
+def _keep(item: Item, side: UUID, index: int, count: int) -> Choice:
+    key = str(index + 1) if index < 9 else ""
+    value = f"{Action.KEEP_EXISTING} {side}" if index else str(Action.KEEP_NEW)
+    if item.kind == Kind.RESTATEMENT:
+        effect = _some(count - 1, "other", "is folded into it.", "are folded into it.")
+        return Choice(key, "Keep this wording", effect, value)
+    effects = []
+    if index:
+        effects.append(_some(index, "newer", "is rejected as wrong.", "are rejected as wrong."))
+    if older := count - index - 1:
+        effects.append(_some(older, "older", "becomes history.", "become history."))
+    return Choice(key, "Keep this", " ".join(effects), value)
+
+
+def _other_choices(item: Item, count: int) -> list[Choice]:
+    both = "both" if count == 2 else "all"
+    if item.kind == Kind.POSSIBLE:
+        return [
+            Choice(
+                "0", "Not a contradiction", "Both stay, and this pair is not raised again.", Action.DISMISS
+            ),
+            Choice(
+                "c", "Confirm, decide later", "It moves to Conflicts, and both stay for now.", Action.CONFIRM
+            ),
+        ]
+    choices = [Choice("0", f"Keep {both}", "They stay active and are not raised again.", Action.KEEP_BOTH)]
+    if item.slot is not None:
+        effect = "They stay, and further values raise no conflict."
+        choices.append(Choice("s", "This slot holds several values", effect, f"{Action.KEEP_BOTH} several"))
+    return choices
+
+
+def _entity_card(item: Item) -> Card:
+    [question] = listing.view_entity_questions([item])
+    pair = [question.into, question.entity]
+    names = differences.marked([entity.name for entity in pair])
+    sides = []
+    for index, entity in enumerate(pair):
+        naming = mentions.memories_naming(entity.id)
+        effect = f"“{pair[1 - index].name}” becomes an alias of it."
+        sides.append(
+            {
+                "entity": entity,
+                "quote": names[index],
+                "mentions": naming.count(),
+                "examples": naming[:EXAMPLES_SHOWN],
+                "is_kept": entity.id == item.kept,
+                "choice": Choice(str(index + 1), "Same, use this name", effect, f"{Action.FOLD} {entity.id}"),
+            }
+        )
+    apart = Choice("0", "Different things", "They stay apart and are not raised again.", Action.KEEP_BOTH)
+    return Card(item, sides, [apart])

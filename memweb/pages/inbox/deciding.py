@@ -1,0 +1,126 @@
+"""Answering, reverting and undoing, one item or many."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from memories.errors import InvalidInput, WrongState
+from memories.ids import new_id, parse_id
+from memweb.pages import rendering
+from memweb.pages.inbox import cards
+from memweb.pages.inbox.showing import DECISIONS, address, frame, queue_of, show
+from reconcile import undoing
+from reconcile.inbox import answering, queues
+from reconcile.inbox.decisions import Action, Answer
+from reconcile.models import Item
+
+DECISIONS_KEPT = 50
+BULK_SHOWN = 100
+BULK_CHOICES = {
+    "newest": ("Keep the newest", "In each conflict or contradiction, the older sides become history."),
+    "oldest": (
+        "Keep the oldest",
+        "In each conflict or contradiction, the newer sides are rejected as wrong.",
+    ),
+    "fold": ("Fold", "Restatements fold into the oldest wording, and names into the first one shown."),
+    "all": ("Keep everything", "Nothing is retired or folded, and these are not raised again."),
+}
+
+
+def _ids(text: str) -> list[UUID]:
+    return [each for each in map(parse_id, text.split()) if each]
+
+
+def _remember(request: HttpRequest, decision: UUID, item: UUID | None, label: str) -> None:
+    entry = {"id": str(decision), "item": item and str(item), "label": label}
+    request.session[DECISIONS] = [*request.session.get(DECISIONS, []), entry][-DECISIONS_KEPT:]
+
+
+def _forget(request: HttpRequest, key: str, value: str) -> None:
+    request.session[DECISIONS] = [each for each in request.session.get(DECISIONS, []) if each[key] != value]
+
+
+@require_POST
+def answer(request: HttpRequest, item_id: UUID) -> HttpResponse:
+    queue, item = queue_of(request), answering.find_item(item_id)
+    action, _, detail = request.POST.get("choice", "").partition(" ")
+    several, content = detail == "several", request.POST.get("content") if action == Action.MERGE else None
+    content = content and content.replace("\r\n", "\n")
+    given = Answer(action, None if several else detail, content, several, _ids(request.POST.get("seen", "")))
+    try:
+        decided = answering.answer_item(item_id, given)
+    except WrongState as error:
+        item = answering.find_item(item_id)
+        problem = error if item.is_pending else "This was settled elsewhere, so your answer was not applied."
+        return show(request, queue, item, problem=problem, typed=content)
+    item.resolution = action
+    label = "Marked as holding several values" if several else cards.outcome(item)
+    _remember(request, decided.decision_id, item_id, label)
+    return show(request, queue, item, advance=True, notice=f"{label}.", can_undo=True)
+
+
+@require_POST
+def revert(request: HttpRequest, item_id: UUID) -> HttpResponse:
+    queue = queue_of(request)
+    answering.revert_item(item_id)
+    _forget(request, "item", str(item_id))
+    return show(request, queue, answering.find_item(item_id), notice="Reverted. It is open again.")
+
+
+@require_POST
+def undo(request: HttpRequest) -> HttpResponse:
+    """The page names the decision that it showed as the last, so another tab's is never taken back."""
+    queue, decision = queue_of(request), request.POST.get("decision", "")
+    report = undoing.undo(decision)
+    _forget(request, "id", decision)
+    item = Item.objects.filter(id=parse_id(request.POST.get("item", ""))).first()
+    tone = "problem" if report.skips else "notice"
+    return show(request, queue, item, advance=False, **{tone: rendering.undo_outcome(report)})
+
+
+@require_http_methods(["GET", "POST"])
+def bulk(request: HttpRequest) -> HttpResponse:
+    queue = queue_of(request)
+    if queue.view == queues.RESOLVED:
+        queue = replace(queue, view="")
+    if request.method == "POST":
+        return _answer_in_bulk(request, queue)
+    shown_at = new_id()
+    kinds = dict(queue.items.values_list("kind").annotate(Count("id")))
+    rows = cards.rows(list(queue.ordered()[:BULK_SHOWN]))
+    choices = [
+        cards.Choice("", *BULK_CHOICES[rule], rule)
+        for rule, actions in queues.BULK_RULES.items()
+        if actions.keys() & kinds.keys()
+    ]
+    total = sum(kinds.values())
+    context = {
+        "rows": rows,
+        "choices": choices,
+        "total": total,
+        "rest": total - len(rows),
+        "shown_at": shown_at,
+    }
+    return rendering.page(request, "inbox/bulk.html", frame(queue) | context)
+
+
+def _answer_in_bulk(request: HttpRequest, queue: queues.Queue) -> HttpResponse:
+    form = request.POST
+    chosen, shown_at = set(_ids(" ".join(form.getlist("item")))), parse_id(form.get("shown_at", ""))
+    if "rest" in form:
+        chosen |= set(queue.items.values_list("id", flat=True)) - set(_ids(form.get("shown", "")))
+    answers = queues.bulk_answers(form.get("rule", ""), chosen, shown_at) if shown_at else {}
+    if not answers:
+        raise InvalidInput("Tick at least one item that this answer applies to.")
+    report = answering.answer_many(answers)
+    label = f"Resolved {report.decided:,} at once"
+    _remember(request, report.decision_id, None, label)
+    left = len(chosen) - report.decided
+    unfit = f" Left {left:,} alone that had changed, had closed or were of another kind." if left else ""
+    messages.success(request, f"{label}.{unfit} Press u to undo.")
+    return redirect(address(replace(queue, query="")))

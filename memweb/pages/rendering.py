@@ -1,0 +1,82 @@
+"""What all pages share: the frame around them, paging, and how a refusal is shown."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from memories.errors import MemwebError
+from memories.undo import UndoReport
+from memweb.database.failures import as_known_failure
+from memweb.pages.filters import tally
+from reconcile.models import Item
+
+View = Callable[..., HttpResponse]
+LAST_PAGE = 1_000_000
+
+
+def is_fragment(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def page(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
+    frame = {"section": template.partition("/")[0], "waiting": Item.objects.pending().count}
+    return render(request, template, frame | context, status=status)
+
+
+def page_number(request: HttpRequest) -> int:
+    text = request.GET.get("page", "")[:12]
+    return min(max(int(text), 1), LAST_PAGE) if text.isdecimal() else 1
+
+
+def paging(number: int, has_more: bool) -> dict[str, int | None]:
+    return {"previous_page": number - 1, "next_page": number + 1 if has_more else None}
+
+
+def is_local(url: str) -> bool:
+    return url.startswith("/") and url_has_allowed_host_and_scheme(url, allowed_hosts=None)
+
+
+def go_back(request: HttpRequest, otherwise: str = "/") -> HttpResponse:
+    """To the page that a form names in `back`."""
+    back = request.POST.get("back", "")
+    return redirect(back if is_local(back) else otherwise)
+
+
+def plain(message: str, status: int) -> HttpResponse:
+    """The page's script shows this in its alert."""
+    return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+
+
+def explains_failures(view: View) -> View:
+    @wraps(view)
+    def respond(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except Exception as raised:
+            error = raised if isinstance(raised, MemwebError) else as_known_failure(raised)
+            if error is None:
+                raise
+        if is_fragment(request):
+            return plain(str(error), error.http_status)
+        if "back" in request.POST and error.http_status < 500:
+            messages.error(request, str(error))
+            return go_back(request)
+        return render(request, "failure.html", {"error": error}, status=error.http_status)
+
+    return respond
+
+
+def undo_outcome(report: UndoReport) -> str:
+    if report.already_undone:
+        return "It had already been undone."
+    names = ("restored", "removed", "unfolded", "withdrawn", "reopened")
+    done = tally({name: getattr(report, name) for name in names})
+    if not report.skips:
+        return f"Undone: {done}." if done else "Undone."
+    reasons = " ".join(dict.fromkeys(skip.reason for skip in report.skips))
+    return f"{f'Partly undone: {done}' if done else 'Not undone'}; {report.skipped:,} skipped. {reasons}"

@@ -1,0 +1,76 @@
+"""Settings: which passes run, what they may spend, starting a run, and the state of what runs depend on."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from memories.errors import UsageError
+from memweb.pages import console, rendering
+from reconcile.models import Run
+from reconcile.paid.configured import configured_provider
+from reconcile.paid.estimate import estimate
+from reconcile.passes import FREE_PASS_NAMES, PASS_NAMES, PASSES
+from reconcile.runs import caps, preferences, queueing, running
+from reconcile.runs.context import RunContext
+from reconcile.status import status
+
+SWITCHES = (*PASS_NAMES, "startup_catch_up")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def settings_page(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return _save(request)
+    live, state, saved = console.live_runs(), status(), preferences.current_settings()
+    last = Run.objects.filter(id=state.last_run.id).first() if state.last_run else None
+    context = {
+        "passes": [(each, saved[each.name]) for each in PASSES],
+        "saved": saved,
+        "state": state,
+        "live": live,
+        "paid": _paid_model(),
+        "last": last and not last.is_live and console.summary(last),
+        "caps": caps.caps_after(state.schedule.unanswered_runs),
+        "waiting": sum(state.inbox.values()),
+    }
+    return rendering.page(request, "settings/page.html", context)
+
+
+def _save(request: HttpRequest) -> HttpResponse:
+    """Only the control that changed is saved, so that an old tab cannot switch a paid pass back on."""
+    name = request.POST.get("setting", "")
+    value = name in request.POST if name in SWITCHES else request.POST.get(name, "").strip() or None
+    preferences.change_settings({name: value})
+    return render(request, "settings/saved.html")
+
+
+def _paid_model() -> dict[str, object]:
+    """The key itself never reaches a template."""
+    try:
+        provider = configured_provider()
+    except UsageError as error:
+        return {"problem": error}
+    return {"model": provider.model, "host": provider.host, "has_key": bool(provider.key)} if provider else {}
+
+
+@require_http_methods(["GET", "POST"])
+def start(request: HttpRequest) -> HttpResponse:
+    """A paid run starts only from its estimate, and only with the passes and budget that were shown there."""
+    run = running.plan_run(preview=request.method == "POST" and request.POST.get("mode") != Run.Mode.APPLY)
+    paid = [] if run.is_preview else [name for name in run.passes if name not in FREE_PASS_NAMES]
+    terms = f"{' '.join(paid)} {run.budget_usd}"
+    if request.method == "GET" and paid:
+        return _show_estimate(request, run, terms)
+    if request.method == "POST":
+        if paid and request.POST.get("agreed") != terms:
+            return redirect("/settings/run/")
+        queueing.start_in_worker(run)
+    return redirect("/settings/")
+
+
+def _show_estimate(request: HttpRequest, run: Run, terms: str) -> HttpResponse:
+    priced = estimate(RunContext(run, lambda run: None))
+    prices = [work for work in priced["passes"] if work["name"] in run.passes]
+    total = None if priced["usd"] is None else sum(work["usd"] for work in prices)
+    context = {"run": run, "terms": terms, "prices": prices, "total": total, "paid": _paid_model()}
+    return rendering.page(request, "settings/confirm.html", context)
