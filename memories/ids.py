@@ -1,5 +1,6 @@
 """Ids that sort in the order in which they were made."""
 
+import os
 import random
 import threading
 import time
@@ -7,6 +8,9 @@ from uuid import UUID
 
 _lock = threading.Lock()
 _last_tick = 0
+# Not the shared generator: a library that seeds it would repeat the bits that keep paths apart.
+_random = random.Random()
+os.register_at_fork(after_in_child=_random.seed)
 
 
 def new_id() -> UUID:
@@ -14,7 +18,7 @@ def new_id() -> UUID:
     global _last_tick
     with _lock:
         _last_tick = tick = max(_last_tick + 1, time.time_ns() * 4096 // 1_000_000)
-    return UUID(int=(tick >> 12) << 80 | 7 << 76 | (tick & 0xFFF) << 64 | 2 << 62 | random.getrandbits(62))
+    return UUID(int=(tick >> 12) << 80 | 7 << 76 | (tick & 0xFFF) << 64 | 2 << 62 | _random.getrandbits(62))
 
 
 def parse_id(text: str | UUID) -> UUID | None:
