@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from tests.fake_openrouter import Call, FakeOpenRouter, clash_with
 
@@ -28,7 +28,7 @@ def memweb(env: dict[str, str], *arguments: str, stdin: str = "") -> dict[str, A
     return json.loads(done.stdout)["data"]
 
 
-def measure(name: str, texts: list[str], tokenizer: Tokenizer) -> None:
+def measure(name: str, texts: list[str], tokenizer: CompiledTokenizer) -> None:
     numbers = itertools.count(1)
 
     def answer(call: Call) -> dict[str, Any]:
@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="The folder that holds quiet_stores.jsonl")
     text = (parser.parse_args().data / "quiet_stores.jsonl").read_text(encoding="utf-8")
     rows = [json.loads(line) for line in text.splitlines()]
-    tokenizer = Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(hf_hub_download(TOKENIZER, "tokenizer.json")).compile()
     for name, members in itertools.groupby(rows, key=lambda row: row["store"]):
         measure(name, [row["text"] for row in members], tokenizer)
     measure("of all rows", [row["text"] for row in rows], tokenizer)

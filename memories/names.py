@@ -77,6 +77,8 @@ def _bare(word: str) -> tuple[str, bool]:
     if word in _TITLES or (word.isupper() and _INITIALS.fullmatch(word)):
         return word, False
     bare = word.rstrip(_CLOSERS)
+    if "." in bare and bare.isupper() and word.startswith(f"{bare}.") and _INITIALS.fullmatch(f"{bare}."):
+        return f"{bare}.", True
     for apostrophe in "'’":
         stem, mark, ending = bare.rpartition(apostrophe)
         if mark and ending in ("s", "ll", "d", "m", "re", "ve"):

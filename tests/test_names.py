@@ -11,6 +11,7 @@ from memories.names import MOST_NAMES, names_in
         ("We moved from C# to Node.js, then to C++.", ["C#", "Node.js", "C++"]),
         ("Marit's sister lives in Oslo. She likes it.", ["Marit", "Oslo"]),
         ("Tavi prefers the iPhone (and PostgreSQL 18).", ["Tavi", "iPhone", "PostgreSQL 18"]),
+        ("Mail it to Washington D.C., not Oslo.", ["Washington D.C.", "Oslo"]),
         ("Ask about Ursula von der Leyen on Monday.", ["Ursula von der Leyen"]),
         ("They watch Disney+ in Ålesund—Émile does too.", ["Disney+", "Ålesund", "Émile"]),
         ("Remind Ana to call Ben, then Ana, at 15:00 UTC.", ["Ana", "Ben"]),

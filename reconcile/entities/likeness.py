@@ -35,7 +35,7 @@ def likeness(a: Spelling, b: Spelling) -> Likeness | None:
     if short.letters in phrases(long):
         return Likeness(0.4 + 0.3 * len(short.letters) / len(long.letters), "One is contained in the other.")
     if short.letters in stems(long):
-        return Likeness(0.3 + 0.6 * len(short.letters) / len(long.letters), "One begins the other.")
+        return Likeness(min(0.8, 0.2 + 0.07 * len(short.letters)), "One begins the other.")
     if _is_typo(short, long):
         return Likeness(min(0.8, 0.3 + 0.04 * len(long.letters)), "The spellings differ by one letter.")
     return None

@@ -1,10 +1,13 @@
 """Finds the related names among many without comparing every pair."""
 
-from collections import Counter, defaultdict
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import repeat
 from typing import NamedTuple
 from zlib import crc32
+
+import numpy as np
 
 from reconcile.entities import likeness as rules
 from reconcile.entities.spelling import Spelling, spelling_of, undecorated
@@ -18,8 +21,8 @@ LONGEST_COMPARED = 60
 class Blocks(NamedTuple):
     """Two names can be related only if an `own` block of one is among the blocks of the other."""
 
-    own: list[int]
-    parts: list[int]
+    own: "array[int]"
+    parts: "array[int]"
 
 
 class Name(NamedTuple):
@@ -63,8 +66,8 @@ def _blocks_of(name: Spelling) -> Blocks:
             )
     seed = crc32(" ".join(name.marks).encode())
     return Blocks(
-        [crc32(name.key.encode(), 1)] + [crc32(block.encode(), seed) for block in own],
-        [crc32(block.encode(), seed) for block in parts - own],
+        array("I", [crc32(name.key.encode(), 1), *map(crc32, map(str.encode, own), repeat(seed))]),
+        array("I", map(crc32, map(str.encode, parts - own), repeat(seed))),
     )
 
 
@@ -87,7 +90,8 @@ def matches(names: Sequence[Name]) -> Iterator[Match]:
                     yield Match(
                         head, at, CERTAIN, "They differ only in case, spacing, hyphens or decoration."
                     )
-    yield from _questions(names, heads)
+    if len(heads) > 1:
+        yield from _questions(names, heads)
 
 
 def _blemishes(name: Name) -> tuple[bool, bool, bool]:
@@ -111,18 +115,33 @@ def _questions(names: Sequence[Name], heads: list[int]) -> Iterator[Match]:
             yield Match(long, short, round(rank / count**0.5, 3), reason)
 
 
+def are_among(blocks: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """As np.isin, which is several times slower on hashes."""
+    if not len(wanted):
+        return np.zeros(len(blocks), bool)
+    wanted = np.sort(wanted)
+    return wanted[np.searchsorted(wanted[:-1], blocks)] == blocks
+
+
 def _candidates(names: Sequence[Name], heads: list[int]) -> list[tuple[int, int]]:
     """Pairs that share a block of modest size, the shorter name first."""
-    counts = Counter(chain.from_iterable(names[at].blocks.own for at in heads))
-    counts.update(filter(counts.__contains__, chain.from_iterable(names[at].blocks.parts for at in heads)))
-    shared = {block for block, count in counts.items() if 1 < count <= 3 * MOST_RIVALS}
-    owners: dict[int, list[int]] = defaultdict(list)
-    guests: dict[int, list[int]] = defaultdict(list)
-    for at in heads:
-        for block in shared.intersection(names[at].blocks.own):
-            owners[block].append(at)
-        for block in shared.intersection(names[at].blocks.parts):
-            guests[block].append(at)
+
+    def flattened(arrays: "list[array[int]]") -> tuple[np.ndarray, np.ndarray]:
+        holders = np.repeat(np.array(heads, np.int32), [len(each) for each in arrays])
+        return np.frombuffer(b"".join(arrays), np.uint32), holders
+
+    def holders_of(blocks: np.ndarray, holders: np.ndarray) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        kept = are_among(blocks, shared)
+        for block, at in zip(blocks[kept].tolist(), holders[kept].tolist(), strict=True):
+            found[block].append(at)
+        return found
+
+    own = flattened([names[at].blocks.own for at in heads])
+    parts = flattened([names[at].blocks.parts for at in heads])
+    blocks, counts = np.unique(np.concatenate([own[0], parts[0]]), return_counts=True)
+    shared = blocks[(counts > 1) & (counts <= 3 * MOST_RIVALS)]
+    owners, guests = holders_of(*own), holders_of(*parts)
     size = {at: (len(names[at].spelling.letters), -at) for at in heads}
     pairs = {
         (a, b) if size[a] < size[b] else (b, a)

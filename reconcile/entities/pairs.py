@@ -1,18 +1,17 @@
 """Matches each name once, when it is new, and keeps the pairs until they are dealt with."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from itertools import chain
 from uuid import UUID
 
+import numpy as np
 from django.db import transaction
 
 from memories import bulk
-from reconcile.entities.matching import CERTAIN, Name, matches, name_of
+from reconcile.entities.matching import CERTAIN, Name, are_among, matches, name_of
 from reconcile.models import Finding, NameBlocks, NamePair
 
-NAMES_PER_TRANSACTION = 30_000
+NAMES_PER_TRANSACTION = 60_000
 ANALYZE_AFTER = 1000
 
 # A name that is known only from writes that were undone is left alone.
@@ -57,6 +56,8 @@ def _match_some() -> None:
         f"SELECT id::text, workspace, name, type {_UNMATCHED} ORDER BY e.id LIMIT {NAMES_PER_TRANSACTION}"
     )
     new = [(entity, workspace, name_of(name, kind)) for entity, workspace, name, kind in rows]
+    if not new:
+        return
     old = _old_neighbours([name for _, _, name in new], {workspace for _, workspace, _ in new})
     by_workspace: dict[str, list[tuple[str, Name]]] = defaultdict(list)
     for entity, workspace, name in old + new:
@@ -67,7 +68,7 @@ def _match_some() -> None:
         for match in matches([name for _, name in named])
     ]
     bulk.copy_rows(NamePair, ["entity_id", "into_id", "rank", "reason"], pairs)
-    blocks = ((entity, *(array("I", part).tobytes() for part in name.blocks)) for entity, _, name in new)
+    blocks = ((entity, *map(bytes, name.blocks)) for entity, _, name in new)
     bulk.copy_rows(NameBlocks, ["entity_id", "own", "parts"], blocks)
 
 
@@ -80,20 +81,19 @@ def _old_neighbours(new: list[Name], workspaces: Collection[str]) -> list[tuple[
     )
     if not stored:
         return []
-    import numpy as np
 
     def sharing(column: int, wanted: np.ndarray) -> tuple[set[int], np.ndarray]:
         """The rows that have a wanted block in this column, and those blocks."""
         blocks = np.frombuffer(b"".join([row[column] for row in stored]), np.uint32)
         ends = np.cumsum([len(row[column]) // 4 for row in stored])
-        hits = np.flatnonzero(wanted[np.searchsorted(wanted[:-1], blocks)] == blocks)
+        hits = np.flatnonzero(are_among(blocks, wanted))
         return set(np.searchsorted(ends, hits, side="right").tolist()), blocks[hits]
 
-    own = np.fromiter(chain.from_iterable(name.blocks.own for name in new), np.uint32)
-    parts = np.fromiter(chain.from_iterable(name.blocks.parts for name in new), np.uint32)
-    owners, owned = sharing(1, np.union1d(own, parts))
+    own = np.frombuffer(b"".join(name.blocks.own for name in new), np.uint32)
+    parts = np.frombuffer(b"".join(name.blocks.parts for name in new), np.uint32)
+    owners, owned = sharing(1, np.concatenate([own, parts]))
     # These include the other long names that an old short name fits, which lower the rank of its questions.
-    guests, _ = sharing(2, np.union1d(own, owned))
+    guests, _ = sharing(2, np.concatenate([own, owned]))
     rows = bulk.fetch(
         "SELECT id::text, workspace, name, type FROM memories_entity e "
         f"WHERE id = ANY(%s::uuid[]) AND {_IN_USE.format('e')} ORDER BY e.id",

@@ -34,6 +34,8 @@ class Spelling(NamedTuple):
 
 
 def undecorated(name: str) -> str:
+    if name[:1].isalnum() and name[-1].isalnum():
+        return name
     bare = name
     while True:
         before = bare
@@ -49,7 +51,9 @@ def _decoration_length(text: str) -> int:
 
 
 def spelling_of(name: str) -> Spelling:
-    plain = unicodedata.normalize("NFKC", undecorated(name).translate(_TRADE_MARKS))
+    plain = undecorated(name)
+    if not plain.isascii():
+        plain = unicodedata.normalize("NFKC", plain.translate(_TRADE_MARKS))
     lower = plain.casefold()
     unaccented = plain if plain.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", plain))
     words = tuple(_WORD.findall(_CAMEL.sub(" ", unaccented.replace("&", " and ")).casefold()))
