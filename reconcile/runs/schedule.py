@@ -68,7 +68,9 @@ def note_start() -> None:
 
 def _is_indexing() -> bool:
     """Memories that wait for a model which cannot be had must not hold off runs for ever."""
-    return indexing.is_rebuilding() or (indexing.pending().exists() and indexing.try_embedder()[0] is not None)
+    return indexing.is_rebuilding() or (
+        indexing.pending().exists() and indexing.try_embedder()[0] is not None
+    )
 
 
 def tick() -> Run | None:
