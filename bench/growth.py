@@ -172,7 +172,9 @@ def measure(scenario: str, size: int) -> dict[str, float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", help=f"Default: all of {list(SCENARIOS)}.")
-    parser.add_argument("--size", type=int, default=5000, help="4n: memories, or text of 13 times this length.")
+    parser.add_argument(
+        "--size", type=int, default=5000, help="4n: memories, or text of 13 times this length."
+    )
     options = parser.parse_args()
     # These settings make a home of their own in the temp folder.
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"

@@ -6,13 +6,15 @@ import sys
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from django.apps import apps
 from django.conf import settings as django_settings
 from django.db import connection, transaction
 
-from memweb.database import embedded
+from memories import bulk
+from memweb.database import address, embedded
 from memweb.database.schema import ensure_schema
 from memweb.main import run
 from tests.serving import Service
@@ -76,6 +78,21 @@ def other_home():
     yield env
     command("stop", env=env)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def outside(store):
+    """Makes another database on the tests' server, and returns the environment that selects it."""
+
+    def make(user="postgres"):
+        bulk.fetch(f"CREATE DATABASE outside OWNER {user}")
+        url = f"postgresql://{user}@/outside?host={quote(str(address.socket_folder()))}"
+        return os.environ | {"MEMWEB_DATABASE_URL": url}
+
+    bulk.fetch("CREATE ROLE ordinary LOGIN")
+    yield make
+    bulk.fetch("DROP DATABASE outside WITH (FORCE)")
+    bulk.fetch("DROP ROLE ordinary")
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import quote
 
 import psutil
 import pytest
@@ -19,21 +18,6 @@ FACT = [{"body": "The store survives."}]
 
 def contents(env):
     return [memory["content"] for memory in command("list", env=env).data["memories"]]
-
-
-@pytest.fixture
-def outside(store):
-    """Makes another database on the tests' server, and returns the environment that selects it."""
-
-    def make(user="postgres"):
-        bulk.fetch(f"CREATE DATABASE outside OWNER {user}")
-        url = f"postgresql://{user}@/outside?host={quote(str(address.socket_folder()))}"
-        return os.environ | {"MEMWEB_DATABASE_URL": url}
-
-    bulk.fetch("CREATE ROLE ordinary LOGIN")
-    yield make
-    bulk.fetch("DROP DATABASE outside WITH (FORCE)")
-    bulk.fetch("DROP ROLE ordinary")
 
 
 def test_first_starts_at_once_in_an_awkward_home_then_every_kind_of_end(other_home):

@@ -11,7 +11,7 @@ from memories.errors import DatabaseUnavailable
 OUR_APPS = ("memweb", "reconcile", "memories")
 
 
-def _shipped() -> set[tuple[str, str]]:
+def shipped_migrations() -> set[tuple[str, str]]:
     """Read from file names, since loading Django's migration graph would slow every command."""
     return {
         (app.label, file.stem)
@@ -20,7 +20,7 @@ def _shipped() -> set[tuple[str, str]]:
     }
 
 
-def _applied() -> set[tuple[str, str]]:
+def applied_migrations() -> set[tuple[str, str]]:
     try:
         return {(app, name) for app, name in bulk.fetch("SELECT app, name FROM django_migrations")}
     except ProgrammingError:
@@ -28,7 +28,7 @@ def _applied() -> set[tuple[str, str]]:
 
 
 def ensure_schema() -> None:
-    shipped, applied = _shipped(), _applied()
+    shipped, applied = shipped_migrations(), applied_migrations()
     if any(app in OUR_APPS for app, _ in applied - shipped):
         raise DatabaseUnavailable("This store was written by a newer release of memweb.", ["Upgrade memweb."])
     if shipped <= applied:

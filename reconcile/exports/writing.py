@@ -1,7 +1,5 @@
 """Writing the whole store, as it stood at one instant, in the export format."""
 
-import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,9 +13,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memories import bulk
-from memories.errors import MemwebError
 from memories.importers.files import name_of
 from memories.models import Entity, Memory, SlotMark
+from memories.private_files import private_file
 from reconcile.exports.format import FORMAT, RECORDS, VERSION
 from reconcile.models import Finding, Item, Side
 
@@ -35,29 +33,9 @@ class ExportReport:
 
 
 def export_to_file(path: Path, workspace: str | None = None) -> ExportReport:
-    """Only its owner can read the file, and an earlier one is replaced only by a complete one."""
-    try:
-        if path.exists() and not path.is_file():
-            with path.open("wb") as device:
-                counts = write_export(device.write, workspace)
-        else:
-            counts = _replace(path.resolve(), workspace)
-    except OSError as error:
-        raise MemwebError(f"{name_of(path)} cannot be written: {error.strerror}.") from None
+    with private_file(path) as file:
+        counts = write_export(file.write, workspace)
     return ExportReport(name_of(path), VERSION, counts["memory"], counts["entity"], counts["item"])
-
-
-def _replace(path: Path, workspace: str | None) -> dict[str, int]:
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".memweb-export-")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            counts = write_export(file.write, workspace)
-            file.flush()
-            os.fsync(descriptor)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-    return counts
 
 
 def write_export(write: Callable[[bytes], object], workspace: str | None = None) -> dict[str, int]:

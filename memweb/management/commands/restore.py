@@ -1,0 +1,21 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from memweb.cli import text
+from memweb.cli.command import MemwebCommand
+from memweb.cli.output import Result
+
+
+class Command(MemwebCommand):
+    help = "Load a backup into a store that has no memories."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="A file made by `memweb backup`.")
+
+    def run(self, options: Namespace) -> Result:
+        from memweb.database.backups import restore
+
+        report = restore(Path(options.file))
+        memories = text.counted(report.memories, "memory", "memories")
+        line = f"Restored {memories}, as of {text.when(report.taken_at)} UTC."
+        return Result("backup.restored", report, lambda: [line])
