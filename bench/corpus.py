@@ -6,6 +6,9 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
+from memories.claims import claim_of
+from memories.frames import frame_of
+
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
@@ -64,3 +67,10 @@ def write_ops(path: Path, bodies: list[str]) -> Path:
     ops = ({"op": "write", "title": body[:60], "type": "semantic", "body": body} for body in bodies)
     path.write_text("".join(json.dumps(op) + "\n" for op in ops))
     return path
+
+
+def with_new_values(stored: list[str], amount: int) -> list[str]:
+    """Stored one-sentence facts again, each with another value."""
+    framed = [(text, frame) for text in stored if text == claim_of(text) and (frame := frame_of(text))]
+    chosen = Random(13).sample(framed, min(amount, len(framed)))
+    return [f"{text[: text.rindex(frame.value)]}{made_up_name(text)}." for text, frame in chosen]

@@ -26,14 +26,21 @@ class Timed:
     megabytes: float | None = None
     data: dict = field(default_factory=dict)
     p95: float | None = None
+    remark: str = ""
 
 
 def run_timed(command: list, env: dict[str, str]) -> Timed:
     """Wall time and peak resident memory of one process."""
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err, tempfile.NamedTemporaryFile("r") as usage:
+    with (
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+        tempfile.NamedTemporaryFile("r") as usage,
+    ):
         # Measured from a small parent: a child's peak would otherwise start at the size of this process.
         measured = [sys.executable, "-S", Path(__file__).with_name("measure.py"), usage.name, *command]
-        status = subprocess.run(list(map(str, measured)), env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        status = subprocess.run(
+            list(map(str, measured)), env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+        )
         out.seek(0)
         err.seek(0)
         if status.returncode:

@@ -28,6 +28,11 @@ def nearest(
             found = [pair for pair in ranked.items() if pair[0] in allowed]
             if len(found) >= k or exhausted:
                 return found[:k]
+    return scan(model, query, among, k, floor)
+
+
+def scan(model: str, query: np.ndarray, among: QuerySet[Memory], k: int, floor: float = -1.0) -> Neighbours:
+    """`nearest`, by pgvector alone."""
     distance = RawSQL("vector <#> %s::vector", [vectors.as_literal(query)], FloatField())
     embeddings = Embedding.objects.filter(model=model, memory__in=among.values("id"))
     rows = (
