@@ -116,9 +116,11 @@ def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:
     if states:
         table = model._meta.db_table
         assignments = ", ".join(f'"{column}" = new."{column}"' for column in states[0] if column != "id")
+        # The planner takes the JSON for 100 rows, and a nested loop over many more would be quadratic.
         fetch(
+            "SET LOCAL enable_nestloop = off; "
             f"UPDATE {table} old SET {assignments} FROM json_populate_recordset(NULL::{table}, %s) new "
-            "WHERE old.id = new.id AND old.id = ANY(%s::uuid[])",
+            "WHERE old.id = new.id AND old.id = ANY(%s::uuid[]); SET LOCAL enable_nestloop TO DEFAULT",
             [to_json(states), array(state["id"] for state in states)],
         )
 

@@ -50,7 +50,8 @@ def _memory_type(text: str) -> str:
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    values = [value] if isinstance(value, str) else value
+    return [each for each in values if each != ""] if isinstance(values, list) else values
 
 
 Text = Annotated[str, Field(max_length=limits.FIELD_CHARS), AfterValidator(storable)]

@@ -1,6 +1,6 @@
 """Storing records that were read from another program's files, as one change that can be undone."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -55,6 +55,7 @@ class _Arrival:
 
     record: Record
     memory: Memory
+    names_workspace: bool
     successor: "_Arrival | None" = None
     is_new: bool = True
     rewrites: Memory | None = None
@@ -124,7 +125,8 @@ def _drafted(reading: Reading, workspace: str | None, progress: Progress) -> lis
         with reading.record_at(record.place):
             memory = drafts.draft(validated(Op, _op_fields(record, reading)), defaults)
             memory.origin = _origin(record, memory, repeats)
-            arrivals.append(_Arrival(record, memory))
+            arrivals.append(_Arrival(record, memory, "workspace" in record.fields))
+        record.fields.clear()
     progress("Reading", len(reading.records), len(reading.records))
     return arrivals
 
@@ -168,7 +170,7 @@ def _histories(arrivals: list[_Arrival], reading: Reading) -> list[list[_Arrival
         reading.warn(arrival.record.place, "its successors lead back to it, so its own link was left out")
     for history in histories:
         # memhtml files a correction in its inbox, outside the project of the memory that it corrects.
-        named = {arrival.memory.workspace for arrival in history if "workspace" in arrival.record.fields}
+        named = {arrival.memory.workspace for arrival in history if arrival.names_workspace}
         if len(named) == 1 and len(history) > 1:
             [shared] = named
             for arrival in history:
@@ -177,22 +179,25 @@ def _histories(arrivals: list[_Arrival], reading: Reading) -> list[list[_Arrival
 
 
 def _match_with_store(arrivals: list[_Arrival]) -> None:
-    versions: dict[str, list[Memory]] = defaultdict(list)
+    latest: dict[str, Memory] = {}
+    known: dict[tuple[str, bytes], Memory] = {}
     origins = {arrival.memory.origin for arrival in arrivals}
-    for stored in Memory.objects.kept().exclude(origin="").filter(origin__any=origins).order_by("id"):
-        versions[stored.origin].append(stored)
+    imported = Memory.objects.kept().exclude(origin="").filter(origin__any=origins).order_by("id")
+    needed = ("origin", "body", "workspace", "created_at", "last_change", *Memory.CHANGEABLE)
+    for stored in imported.only(*needed).iterator(chunk_size=5000):
+        latest[stored.origin] = known[stored.origin, digest(fold(stored.body))] = stored
     for arrival in arrivals:
-        known, text = versions[arrival.memory.origin], fold(arrival.memory.body)
-        last, edited_at = known[-1] if known else None, arrival.record.updated_at
-        is_later = last and edited_at and not last._state.adding and edited_at > last.valid_from
-        if last and is_later and fold(last.body) != text:
+        origin, edited_at = arrival.memory.origin, arrival.record.updated_at
+        key = (origin, digest(fold(arrival.memory.body)))
+        last, same = latest.get(origin), known.get(key)
+        if last and same is not last and edited_at and edited_at > last.valid_from:
             # The source changed the text in place. Here that is a new version.
             arrival.rewrites = last if last.is_active else None
             arrival.record.created_at = edited_at
-        elif same := next((each for each in reversed(known) if fold(each.body) == text), None):
+            del latest[origin]
+        elif same:
             arrival.memory, arrival.is_new = same, False
-            continue
-        known.append(arrival.memory)
+        known[key] = arrival.memory
 
 
 def _is_overtaken(arrival: _Arrival) -> bool:

@@ -51,6 +51,16 @@ class Op(Input):
     status: Text | None = None
     due: Moment | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, raw: Any) -> Any:
+        """Scripts that fill in a template send "" for the fields that they have no value for."""
+        if not isinstance(raw, dict) or "" not in raw.values():
+            return raw
+        has_markup = raw.get("article_html") or raw.get("articleHtml")
+        required = ("path",) if has_markup else ("path", "body")
+        return {key: None if value == "" and key not in required else value for key, value in raw.items()}
+
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
         if (self.body is None) == (self.article_html is None):

@@ -41,6 +41,5 @@ def import_path(
         if problem := indexing.index_backlog(progress=progress).not_embedded_because:
             report.notes.append(f"New memories are found by keyword only. {problem}")
     elif report.summary.imported:
-        indexing.refresh_statistics()
         report.notes.append("New memories are found by keyword only, until the worker or a run indexes them.")
     return report

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from memories.errors import TooLarge
+from memories.limits import BODY_CHARS
 
 MAX_NESTING = 60
 _LONGEST_LEAD_IN = 200
@@ -85,7 +86,7 @@ def _within(nodes: list[SyntaxTreeNode], lead_in: str, *, in_item: bool = False)
     open_text: Statement | None = None
     for node in nodes:
         introduces = open_text is not None and open_text.text.endswith(":")
-        if open_text and node.type in _CODE and (introduces or in_item):
+        if open_text and node.type in _CODE and (introduces or in_item) and len(open_text.text) < BODY_CHARS:
             open_text.text += "\n" + _code(node)
             continue
         if open_text and node.type in _LISTS and introduces and len(open_text.text) <= _LONGEST_LEAD_IN:
@@ -115,8 +116,9 @@ def _block(node: SyntaxTreeNode, lead_in: str) -> Iterator[Statement]:
         yield Statement(_line(node), _code(node), kind="code")
     elif node.type == "table":
         header, *rows = (row for section in node.children for row in section.children)
+        names = [_text(cell)[:_LONGEST_LEAD_IN] for cell in header.children]
         for row in rows:
-            cells = zip(map(_text, header.children), map(_text, row.children), strict=False)
+            cells = zip(names, map(_text, row.children), strict=False)
             if text := "; ".join(f"{name}: {cell}" if name else cell for name, cell in cells if cell):
                 yield Statement(_line(row), text)
 

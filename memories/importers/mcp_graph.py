@@ -6,7 +6,9 @@ from memories.errors import InvalidInput
 from memories.importers.json_items import JsonFile
 from memories.importers.records import Reading, Record
 from memories.importers.rows import Row
+from memories.limits import NAME_CHARS
 
+_NOT_IN_A_TYPE = re.compile(r"[^\w-]+|^(?=\d)")
 _KINDS = {"entities": "entity", "relations": "relation"}
 
 
@@ -19,7 +21,9 @@ def read(file: JsonFile, reading: Reading) -> None:
             kind = row.word("type") or _KINDS.get(item.list_name or "")
             if kind == "entity":
                 name, entity_type = row.required("name"), row.text("entityType")
-                typed_names[name] = f"{entity_type.replace(':', ' ')}:{name}" if entity_type else name
+                if len(name) > NAME_CHARS:
+                    raise InvalidInput(f"name: is over the limit of {NAME_CHARS} characters")
+                typed_names[name] = f"{_NOT_IN_A_TYPE.sub('_', entity_type)}:{name}" if entity_type else name
                 bodies = [_about(name, observation) for observation in row.texts("observations")]
                 for body in bodies or [f"{name}: {entity_type or 'entity'}"]:
                     reading.add(Record(item.place, {"body": body, "entities": [typed_names[name]]}))

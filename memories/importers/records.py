@@ -12,6 +12,7 @@ from memories.importers.dates import DateOrder
 
 MAX_RECORDS = 1_000_000
 MAX_BAD_RECORDS = 10_000
+MAX_WARNINGS = 1_000
 
 
 @dataclass(slots=True)
@@ -60,6 +61,8 @@ class Reading:
 
     def warn(self, place: str, message: str) -> None:
         """Note something that was left out or looks wrong. Equal messages become one warning."""
+        if message not in self._counts and len(self._counts) >= MAX_WARNINGS:
+            message = f"further warnings, after {MAX_WARNINGS:,} different ones"
         self._counts[message] += 1
         if self._counts[message] <= 3:
             self._places.setdefault(message, []).append(place)

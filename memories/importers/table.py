@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -130,7 +131,7 @@ def _find_header(file: TextFile) -> tuple[str, int, list[str]]:
 def _text_column(header: list[str], place: str) -> str:
     names = [name for name in map(plain_name, header) if name]
     if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
+        twice = Counter(names).most_common(1)[0][0]
         raise InvalidInput(f"{place}: two columns are named {twice!r}; rename or remove one")
     found = [name for name in names if name in _TEXT] or [name for name in _TEXT_OTHERWISE if name in names][
         :1
