@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, Min, QuerySet
+from django.db.models import QuerySet
 
 from memories import bulk, lookups, signals
 from memories.errors import ModelUnavailable
@@ -52,16 +52,22 @@ def is_rebuilding() -> bool:
 
 def has_foreign_vectors(workspace: str | None = None) -> bool:
     """Whether some vectors come from another model, and so cannot be compared until `reindex` is done."""
-    models = Embedding.objects.aggregate(first=Min("model"), last=Max("model"))
-    if set(models.values()) <= {None, settings.MEMWEB_EMBED_MODEL}:
+    [models] = bulk.fetch("SELECT min(model), max(model) FROM memories_embedding")
+    if set(models) <= {None, settings.MEMWEB_EMBED_MODEL}:
         return False
     foreign = Embedding.objects.exclude(model=settings.MEMWEB_EMBED_MODEL)
     return workspace is None or foreign.filter(workspace=workspace).exists()
 
 
+def has_backlog() -> bool:
+    """Every search and write asks, and building a query would cost five times as much as running it."""
+    return bulk.fetch("SELECT min(stage) FROM memories_backlog") != [(None,)]
+
+
 def lacks_vectors(workspace: str | None = None) -> bool:
-    waiting = Backlog.objects.filter(memory__workspace=workspace) if workspace else Backlog.objects.all()
-    return waiting.order_by("stage").exists() or has_foreign_vectors(workspace)
+    if has_backlog() and (not workspace or Backlog.objects.filter(memory__workspace=workspace).exists()):
+        return True
+    return has_foreign_vectors(workspace)
 
 
 def index_backlog(
@@ -112,13 +118,13 @@ def _index(
         problem = str(error)
     if stale := [memory for memory in memories if stages[memory.id] == Stage.REBUILD]:
         lookups.rebuild(stale)
-    rows = Backlog.objects.filter(memory__any=stages)
     if embedder and matrix is not None:
         from memories import vectors
 
-        rows.delete()
+        bulk.fetch("DELETE FROM memories_backlog WHERE memory_id = ANY(%s::uuid[])", [bulk.array(stages)])
         vectors.store(embedder.name, memories, matrix)
     else:
+        rows = Backlog.objects.filter(memory__any=stages)
         rows.filter(memory__any=[memory.id for memory in memories]).update(stage=Stage.VECTOR)
         rows.exclude(stage=Stage.VECTOR).delete()
     return problem

@@ -4,9 +4,8 @@ import threading
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Max
 
-from memories import similarity, vectors
+from memories import bulk, similarity, vectors
 from memories.models import Embedding
 
 # Set by the web server and the MCP server. A command asks pgvector instead: it would load them for one query.
@@ -25,11 +24,12 @@ class Mirror:
         self.matrix = np.zeros((0, 0), np.float32)
 
     def refresh(self) -> None:
-        embeddings = Embedding.objects.filter(model=self.model)
-        latest = embeddings.aggregate(serial=Max("serial"))["serial"] or 0
+        [(latest,)] = bulk.fetch(
+            "SELECT coalesce(max(serial), 0) FROM memories_embedding WHERE model = %s", [self.model]
+        )
         with self.lock:
             if latest > self.serial:
-                new = embeddings.filter(serial__gt=self.serial, serial__lte=latest)
+                new = Embedding.objects.filter(model=self.model, serial__gt=self.serial, serial__lte=latest)
                 expected = 0 if self.size else new.count()
                 for ids, block in vectors.read_chunks(new):
                     self._append(ids, block, expected)

@@ -7,11 +7,11 @@ from uuid import UUID
 
 import numpy as np
 
-from memories import indexing, neighbours, similarity, vectors
+from memories import bulk, indexing, neighbours, similarity, vectors
 from memories.batches import Entry
 from memories.embedder import Embedder, load_embedder
 from memories.errors import ModelUnavailable
-from memories.models import Backlog, Lookup, Memory
+from memories.models import Backlog, Memory
 from memories.progress import Progress, silent
 
 EMBED_CHUNK = 2000
@@ -39,8 +39,12 @@ def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progre
     """Embed the ops, once the store's own vectors are complete. Raises ModelUnavailable if they cannot be."""
     embedder = load_embedder()
     workspaces = {entry.memory.workspace for entry in entries}
-    waiting = Backlog.objects.filter(memory__workspace__any=workspaces).values_list("memory_id", flat=True)
-    backlog = list(waiting[: most_backlog + 1] if most_backlog else waiting)
+    backlog = []
+    if indexing.has_backlog():
+        waiting = Backlog.objects.filter(memory__workspace__any=workspaces).values_list(
+            "memory_id", flat=True
+        )
+        backlog = list(waiting[: most_backlog + 1] if most_backlog else waiting)
     if most_backlog and len(backlog) > most_backlog:
         raise ModelUnavailable("The store is still being indexed.")
     if backlog and (problem := indexing.index_backlog(only=backlog, progress=progress).not_embedded_because):
@@ -59,8 +63,8 @@ def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progre
 
 def _stored_vectors(embedder: Embedder, memories: list[Memory]) -> dict[bytes, np.ndarray]:
     """A text that is already stored needs no model call."""
-    twins = Lookup.objects.filter(text_key__any={memory.text_key for memory in memories})
-    keys = dict(twins.values_list("memory_id", "text_key"))
+    twins = "SELECT memory_id, text_key FROM memories_lookup WHERE text_key = ANY(%s::bytea[])"
+    keys = dict(bulk.fetch(twins, [bulk.array({memory.text_key for memory in memories})]))
     if not keys:
         return {}
     stored = vectors.load(embedder.name, Memory.objects.filter(id__any=keys))

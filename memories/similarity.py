@@ -24,7 +24,11 @@ def top_k(
     for start in range(0, len(queries), block):
         chunk = slice(start, start + block)
         scores = buffer[: len(queries[chunk])]
-        np.matmul(queries[chunk], matrix.T, out=scores[:, : len(matrix)])
+        if len(queries) == 1:
+            # matmul would wake BLAS's threads, which then spin for longer than a whole request takes.
+            np.vecdot(matrix, queries[0], out=scores[0, : len(matrix)])
+        else:
+            np.matmul(queries[chunk], matrix.T, out=scores[:, : len(matrix)])
         if before is not None:
             for line, limit in zip(scores, before[chunk], strict=True):
                 line[limit:] = -np.inf

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
+from uuid import UUID
 
-from memories.models import Memory, SlotMark
+from memories import bulk
+from memories.models import Memory
 from memories.vocabulary import Cause
 
 
@@ -25,8 +27,17 @@ def by_text(memories: Iterable[Memory]) -> dict[bytes | None, list[Memory]]:
     return _grouped(memories, lambda memory: memory.text_key)
 
 
-def active_in(slots: Collection[bytes | None]) -> list[Memory]:
-    return list(Memory.objects.active().filter(lookup__slot__any=slots)) if slots else []
+def _active_by(column: str, keys: Collection[bytes | None], excluding: Collection[UUID] = ()) -> list[Memory]:
+    """In SQL, since every write asks three times and the ORM's join costs more to build than to run."""
+    sql = (
+        "SELECT m.* FROM memories_memory m JOIN memories_lookup l ON l.memory_id = m.id "
+        f"WHERE m.status = 'active' AND l.{column} = ANY(%s::bytea[]) AND m.id <> ALL(%s::uuid[])"
+    )
+    return list(Memory.objects.raw(sql, [bulk.array(keys), bulk.array(excluding)])) if keys else []
+
+
+def active_in(slots: Collection[bytes | None], excluding: Collection[UUID] = ()) -> list[Memory]:
+    return _active_by("slot", slots, excluding)
 
 
 def superseded_in(slots: Collection[bytes | None]) -> list[Memory]:
@@ -34,15 +45,13 @@ def superseded_in(slots: Collection[bytes | None]) -> list[Memory]:
 
 
 def active_with_text(text_keys: Collection[bytes]) -> list[Memory]:
-    return list(Memory.objects.active().filter(lookup__text_key__any=text_keys))
+    return _active_by("text_key", text_keys)
 
 
 def several_valued(slots: Collection[bytes | None]) -> set[bytes]:
     """Those of `slots` that a person has marked as holding several values."""
-    return {
-        bytes(slot)
-        for slot in SlotMark.objects.filter(in_force=True, slot__any=slots).values_list("slot", flat=True)
-    }
+    marked = "SELECT slot FROM memories_slotmark WHERE in_force AND slot = ANY(%s::bytea[])"
+    return {bytes(slot) for (slot,) in bulk.fetch(marked, [bulk.array(slots)])} if slots else set()
 
 
 def _value(memory: Memory) -> Hashable:

@@ -32,7 +32,8 @@ def as_literal(vector: np.ndarray) -> str:
 def store(model: str, memories: Sequence[Memory], matrix: np.ndarray) -> None:
     """Save or replace vectors. Call it last in a transaction: its lock makes serials commit in order."""
     bulk.fetch("SELECT pg_advisory_xact_lock(%s, 0)", [int(bulk.Lock.VECTOR_SERIAL)])
-    Embedding.objects.filter(memory__any=[memory.id for memory in memories]).delete()
+    ids = bulk.array(memory.id for memory in memories)
+    bulk.fetch("DELETE FROM memories_embedding WHERE memory_id = ANY(%s::uuid[])", [ids])
     [(last,)] = bulk.fetch(
         "SELECT setval('memories_vector_serial', nextval('memories_vector_serial') + %s)", [len(memories)]
     )

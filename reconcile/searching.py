@@ -64,8 +64,13 @@ def _newer_first(
             continue
         group, reached = [memory], {memory.id}
         for member in group:
-            for rival in (found.get(each) for each in rivals[member.id].keys() - reached - ordered.keys()):
-                if rival and _age(rival) > _age(member):
+            for rival in map(found.get, rivals[member.id]):
+                if (
+                    rival
+                    and rival.id not in reached
+                    and rival.id not in ordered
+                    and _age(rival) > _age(member)
+                ):
                     group.append(rival)
                     reached.add(rival.id)
         ordered.update((each.id, (each, score)) for each in sorted(group, key=_age, reverse=True))

@@ -83,9 +83,9 @@ def file_slot_conflicts(created: Sequence[Memory]) -> None:
     new = {memory.id: memory for memory in created if memory.is_active and memory.slot}
     if not new:
         return
-    peers = Memory.objects.active().filter(lookup__slot__any={memory.slot for memory in new.values()})
+    peers = slots.active_in({memory.slot for memory in new.values()}, excluding=new)
     items, sides, joined = [], [], []
-    for clash in unsettled_clashes([*peers.exclude(id__any=new), *new.values()]):
+    for clash in unsettled_clashes([*peers, *new.values()]):
         if not any(memory.id in new for memory in clash.unlisted):
             continue
         if clash.open_item:

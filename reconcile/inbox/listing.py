@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Count
 
+from memories import bulk
 from memories.entities import Families
 from memories.models import Memory
 from memories.reading import EntityView, page, view_entities
@@ -142,8 +143,12 @@ def conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[Confli
 
 def conflict_holding(memory_id: UUID) -> UUID | None:
     """The newest open conflict that the memory is a side of."""
-    items = Item.objects.pending().filter(kind=Item.Kind.CONFLICT, sides__memory=memory_id)
-    return max(items.values_list("id", flat=True), default=None)
+    rows = bulk.fetch(
+        "SELECT item.id FROM reconcile_side side JOIN reconcile_item item ON item.id = side.item_id "
+        "WHERE side.memory_id = %s AND item.kind = 'conflict' AND item.status = 'open' AND NOT item.moot",
+        [memory_id],
+    )
+    return max((item_id for (item_id,) in rows), default=None)
 
 
 def resolved_conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[ConflictView]:

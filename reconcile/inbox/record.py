@@ -21,9 +21,11 @@ class Record:
 
     def __init__(self, memory_ids: Collection[UUID]) -> None:
         self.items: dict[UUID, set[Asked]] = defaultdict(set)
+        if not memory_ids:
+            return
         sides = Side.objects.filter(memory__any=memory_ids).exclude(item__status=Item.Status.WITHDRAWN)
         columns = ("memory_id", "item_id", "item__kind", "item__status", "item__moot", "item__slot")
-        for memory, item, kind, status, moot, slot in sides.values_list(*columns) if memory_ids else ():
+        for memory, item, kind, status, moot, slot in sides.values_list(*columns):
             self.items[memory].add(Asked(item, kind, status == Item.Status.OPEN, moot, slot is not None))
 
     def add(self, item: Item, memory_ids: Iterable[UUID]) -> None:
