@@ -12,6 +12,7 @@ from memories.errors import InvalidInput, TooLarge
 from memories.importers.chains import chains
 from memories.importers.dates import read_date
 from memories.importers.formats import read_path
+from reconcile.exports.format import read_export
 
 FIXTURES = Path(__file__).parent / "fixtures" / "imports"
 quick = settings(
@@ -323,6 +324,7 @@ DAMAGE = [
         "AGENTS.md",
         "claude/user_role.md",
         "memhtml/projects/ferry/fare.html",
+        "../export-v1.jsonl",
     ],
 )
 @quick
@@ -331,12 +333,16 @@ DAMAGE = [
         st.tuples(st.floats(0, 1), st.integers(0, 30), st.sampled_from(DAMAGE)), min_size=1, max_size=4
     )
 )
-def test_a_damaged_file_is_read_or_refused_and_never_crashes(read, name, edits):
+def test_a_damaged_file_is_read_or_refused_and_never_crashes(read, tmp_path, name, edits):
     text = (FIXTURES / name).read_text()
     for position, length, insert in edits:
         at = int(position * len(text))
         text = text[:at] + insert + text[at + length :]
     try:
+        if "export" in name:
+            (tmp_path / Path(name).name).write_text(text)
+            assert read_export(tmp_path / Path(name).name)["memory"]
+            return
         reading = read(Path(name).name, text)
     except InvalidInput as error:
         assert Path(name).name in str(error)

@@ -12,6 +12,7 @@ from memories.errors import TooLarge
 from memories.limits import BODY_CHARS
 
 MAX_NESTING = 60
+MAX_LINES = 200_000
 _LONGEST_LEAD_IN = 200
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
@@ -38,6 +39,8 @@ def _parser(indented_code: bool) -> MarkdownIt:
 
 
 def statements(text: str, *, indented_code: bool = True) -> Iterator[Statement]:
+    if text.count("\n") > MAX_LINES:
+        raise TooLarge(f"a note has at most {MAX_LINES:,} lines; split it into several files")
     text, comment_lines = _plain_markdown(text)
     yield from (Statement(line, "", kind="comment") for line in comment_lines)
     tokens = _parser(indented_code).parse(text)

@@ -180,7 +180,8 @@ class _Restoring:
 
     def _memory(self, record: MemoryRecord, place: str) -> Memory:
         fields = dict(record) | {"id": self.ids[record.id], "cause": str(record.cause)}
-        fields["superseded_by_id"] = self.ids.get(fields.pop("superseded_by"))
+        fields["superseded_by_id"] = self.ids.get(record.superseded_by)
+        del fields["superseded_by"]
         if record.article_html:
             from memories.markup import read_article
 
@@ -188,7 +189,7 @@ class _Restoring:
                 fields["article_html"] = read_article(record.article_html).html
             except ValueError as error:
                 raise InvalidInput(f"{place}: article_html: {error}") from None
-        return Memory(**fields)
+        return bulk.unsaved(Memory, **fields)
 
     def _items(self) -> list[Side]:
         stored = self._stored(Item, "item")
