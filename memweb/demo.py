@@ -22,7 +22,13 @@ Note = tuple[int, str, str, *tuple[str, ...]]
 
 NOTES: dict[str, list[Note]] = {
     "storefront": [
-        (340, "The primary region of the checkout service is eu-west-1.", "docs/architecture.md", "#infra"),
+        (
+            340,
+            "The primary region of the checkout service is eu-west-1.",
+            "docs/architecture.md",
+            "#infra",
+            "service:checkout",
+        ),
         (330, "The default branch of the storefront repository is master.", "CONTRIBUTING.md", "#git"),
         (
             310,
@@ -54,7 +60,7 @@ NOTES: dict[str, list[Note]] = {
             "#payments",
         ),
         (120, "Run the database migrations before starting the web server.", "README.md", "#release"),
-        (95, "Slow Postgres queries are logged after 200 ms.", "config/database.yml", "Postgres"),
+        (95, "Queries to Postgres that take over 200 ms are logged.", "config/database.yml", "Postgres"),
         (80, "Github Actions publishes the container image after a merge.", "release.yml", "Github Actions"),
         (70, "The Kubernetes cluster is upgraded once a quarter.", "docs/operations.md", "Kubernetes"),
         (55, "Never write card numbers to the logs.", "code review, refund form", "#security"),
@@ -130,8 +136,6 @@ def fill_demo_store() -> None:
         text = f"The primary region of the checkout service is {region}."
         correction = editing.Correction(body=text, reason=reason, valid_from=now - timedelta(days))
         editing.correct(_memory_saying("The primary region").path, correction)
-    branch = Item.objects.get(sides__memory=_memory_saying("The default branch"))
-    answering.answer_item(branch.id, Answer(Action.KEEP_NEW))
     writing.apply(
         listed_ops([op | {"workspace": "storefront"} for op in LATEST_BATCH]), writing.WriteOptions()
     )
@@ -139,3 +143,5 @@ def fill_demo_store() -> None:
     # With the kill switch on, the Console gets a preview instead.
     preview = not settings.RECONCILE_ENABLED
     running.execute(running.plan_run(preview=preview, passes=FREE_PASS_NAMES, uncapped=True))
+    branch = Item.objects.get(sides__memory=_memory_saying("The default branch"))
+    answering.answer_item(branch.id, Answer(Action.KEEP_NEW))

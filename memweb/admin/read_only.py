@@ -10,24 +10,31 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
-from memories import reading
+from memories import bulk, reading
 from memories.columns import TermsField, VectorField
 from memories.errors import MemwebError
 from memories.ids import parse_id
 from memweb.pages.differences import shortened
 
-COUNT_CAP = 10_000
+COUNTED_UP_TO = 200_000
 CELL_CHARS = 90
 DEFAULT_COLUMNS = 7
 # Hashes and vectors mean nothing to a reader.
 UNREADABLE = (models.BinaryField, TermsField, VectorField)
 
 
-class CappedPaginator(Paginator):
+class EstimatingPaginator(Paginator):
+    object_list: QuerySet
+
     @cached_property
     def count(self) -> int:
-        """Counting a large table would cost more than the page. Filters and search reach the rest."""
-        return self.object_list.order_by().values("pk")[:COUNT_CAP].count()  # type: ignore[attr-defined]
+        """A whole table that is too large to count quickly gets PostgreSQL's estimate."""
+        if not self.object_list.query.where:
+            table = self.object_list.model._meta.db_table
+            [(estimate,)] = bulk.fetch("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
+            if estimate > COUNTED_UP_TO:
+                return int(estimate)
+        return self.object_list.count()
 
 
 def choice_filter(field: str, values: Callable[[], Iterable[str]]) -> type[admin.SimpleListFilter]:
@@ -87,7 +94,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
     """Columns, filters and search that a subclass leaves out are taken from the model's fields."""
 
     list_per_page = 40
-    paginator = CappedPaginator
+    paginator = EstimatingPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     ordering = ("-pk",)

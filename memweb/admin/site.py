@@ -26,6 +26,7 @@ from reconcile.runs import reviewing, running
 class Site(admin.AdminSite):
     site_header = site_title = "memweb admin"
     index_title = "Tables"
+    enable_nav_sidebar = False
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> Any:
         return redirect(sign_in.PATH)
@@ -57,7 +58,6 @@ class MemoryAdmin(ReadOnlyAdmin):
         choice_filter("type", lambda: vocabulary.TYPES),
         choice_filter("cause", lambda: vocabulary.Cause),
     )
-    search_help_text = "Words, a path or an id."
     actions = [action("Archive", lambda ref: editing.archive(ref, "Archived in the admin."))]
 
     def view_on_site(self, memory: Memory) -> str:
@@ -71,7 +71,6 @@ class AboutMemoryAdmin(ReadOnlyAdmin):
     """For rows that belong to a memory. They are found by its words."""
 
     list_select_related: Any = ("memory",)
-    search_help_text = "The memory's words, path or id."
 
     def search_text(self, request: HttpRequest, queryset: QuerySet, text: str) -> QuerySet:
         return queryset.filter(memory__in=_memories_holding(text))
@@ -114,7 +113,6 @@ class UndoEntryAdmin(ReadOnlyAdmin):
 @admin.register(Item, site=site)
 class ItemAdmin(ReadOnlyAdmin):
     list_display = ("raised_at", "kind", "status", "workspace", excerpt("reason"), "confidence", "resolution")
-    search_help_text = "A side's words or path, or an id."
     actions = [action("Revert the answer", answering.revert_item)]
 
     def view_on_site(self, item: Item) -> str:

@@ -13,6 +13,7 @@ from memories.errors import InvalidInput
 from memories.models import Change
 from memweb.pages import differences, drawings, rendering
 from memweb.pages.filters import tally
+from memweb.pages.inbox.cards import OUTCOMES
 from reconcile import happenings, undoing
 from reconcile.models import Finding, Item, Run
 from reconcile.runs import queueing, reports, reviewing, running
@@ -47,6 +48,11 @@ def counts_of(run: Run) -> dict[str, int]:
     }
 
 
+def _outcome(change: Change) -> str:
+    counts = {name: count for name, count in change.summary.items() if name != "total"}
+    return tally({OUTCOMES.get(name, name).lower(): count for name, count in counts.items()})
+
+
 def summary(happening: Run | Change) -> dict[str, Any]:
     """The same columns for a run and for any other change."""
     if isinstance(happening, Change):
@@ -57,7 +63,7 @@ def summary(happening: Run | Change) -> dict[str, Any]:
             "status": "Undone" if happening.undone_at else "Applied",
             "at": happening.created_at,
             "took": happening.finished_at and happening.finished_at - happening.created_at,
-            "counts": tally({name: count for name, count in happening.summary.items() if name != "total"}),
+            "counts": _outcome(happening),
         }
     run = happening
     return {

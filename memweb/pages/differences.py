@@ -42,6 +42,12 @@ def _html(text: str, words: list[re.Match[str]], differing: set[int]) -> SafeStr
     return mark_safe("".join([*parts, escape(text[done:])]))
 
 
+def split_at_difference(html: SafeString) -> tuple[SafeString, SafeString]:
+    """So that a narrow line can shorten its shared start and keep the difference in view."""
+    shared, mark, rest = html.partition("<mark>")
+    return mark_safe(shared), mark_safe(mark + rest)
+
+
 class Context(NamedTuple):
     before: str
     after: str

@@ -101,6 +101,12 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, () => toast("#problem", "memweb did not answer. Is `memweb serve` still running?"));
 }
+// A switch that could not be saved goes back to what is saved.
+document.addEventListener("htmx:afterRequest", ({ detail: { elt, successful } }) => {
+  const toggle = elt.querySelector("[role=switch]");
+  if (toggle && successful) toggle.defaultChecked = toggle.checked;
+  else if (toggle) toggle.checked = toggle.defaultChecked;
+});
 document.addEventListener("htmx:beforeSwap", ({ detail }) => detail.shouldSwap && find("#problem").replaceChildren());
 
 // A live region is not read out for what it holds as the page loads, so that is put there again.

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from memories import mentions
+from memories.claims import fold
 from memories.models import Memory
 from memweb.pages import differences
 from reconcile.inbox import listing
@@ -53,7 +54,7 @@ class Choice:
 @dataclass
 class Row:
     item: Item
-    lines: Sequence[str]
+    lines: Sequence[tuple[str, str]]
     more: int
 
     @property
@@ -70,6 +71,7 @@ class Card:
     draft: str = ""
     merged: Memory | None = None
     unlisted: int = 0
+    says_more: bool = False
     kind_name: str = field(init=False)
     heading: str = field(init=False)
 
@@ -91,16 +93,12 @@ def rows(items: Sequence[Item]) -> list[Row]:
     texts = {item: [side.quote for side in views] for item, views in sides.items()}
     for question in listing.view_entity_questions([item for item in items if item.kind == Kind.ENTITY]):
         texts[question.id] = [question.into.name, question.entity.name]
-    return [
-        Row(
-            item,
-            differences.marked(
-                [differences.shortened(text, ROW_CHARS) for text in texts[item.id][:ROW_LINES]]
-            ),
-            max(len(texts[item.id]) - ROW_LINES, 0),
-        )
-        for item in items
-    ]
+    return [_row(item, texts[item.id]) for item in items]
+
+
+def _row(item: Item, texts: list[str]) -> Row:
+    lines = differences.marked([differences.shortened(fold(text), ROW_CHARS) for text in texts[:ROW_LINES]])
+    return Row(item, [differences.split_at_difference(line) for line in lines], len(texts) - len(lines))
 
 
 def card(item: Item, every_side: bool = False) -> Card:
@@ -128,7 +126,8 @@ def _memory_card(item: Item, every_side: bool) -> Card:
     draft = "\n\n".join(view.content for view in (shown if says_more else shown[:1]))
     merged = Memory.objects.filter(id=item.kept).first() if item.resolution == Action.MERGE else None
     seen = [view.id for view in views]
-    return Card(item, sides, _other_choices(item, len(views)), seen, draft, merged, len(views) - len(shown))
+    choices = _other_choices(item, len(views))
+    return Card(item, sides, choices, seen, draft, merged, len(views) - len(shown), says_more)
 
 
 def _age(index: int, count: int) -> str:
@@ -168,8 +167,8 @@ def _other_choices(item: Item, count: int) -> list[Choice]:
         ]
     choices = [Choice("0", f"Keep {both}", "They stay active and are not raised again.", Action.KEEP_BOTH)]
     if item.slot is not None:
-        effect = "They stay, and further values raise no conflict."
-        choices.append(Choice("s", "This slot holds several values", effect, f"{Action.KEEP_BOTH} several"))
+        effect = "This slot is a list. Further values raise no conflict."
+        choices.append(Choice("s", "Several values", effect, f"{Action.KEEP_BOTH} several"))
     return choices
 
 

@@ -22,13 +22,14 @@ from reconcile.models import Item
 DECISIONS_KEPT = 50
 BULK_SHOWN = 100
 BULK_CHOICES = {
-    "newest": ("Keep the newest", "In each conflict or contradiction, the older sides become history."),
+    "newest": ("1", "Keep the newest", "In each conflict or contradiction, the older sides become history."),
     "oldest": (
+        "2",
         "Keep the oldest",
         "In each conflict or contradiction, the newer sides are rejected as wrong.",
     ),
-    "fold": ("Fold", "Restatements fold into the oldest wording, and names into the first one shown."),
-    "all": ("Keep everything", "Nothing is retired or folded, and these are not raised again."),
+    "fold": ("3", "Fold", "Restatements fold into the oldest wording, and names into the first one shown."),
+    "all": ("0", "Keep everything", "Nothing is retired or folded, and these are not raised again."),
 }
 
 
@@ -94,7 +95,7 @@ def bulk(request: HttpRequest) -> HttpResponse:
     kinds = dict(queue.items.values_list("kind").annotate(Count("id")))
     rows = cards.rows(list(queue.ordered()[:BULK_SHOWN]))
     choices = [
-        cards.Choice("", *BULK_CHOICES[rule], rule)
+        cards.Choice(*BULK_CHOICES[rule], rule)
         for rule, actions in queues.BULK_RULES.items()
         if actions.keys() & kinds.keys()
     ]
