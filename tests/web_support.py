@@ -1,5 +1,11 @@
 """Stores and clients for the tests of the pages."""
 
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 from django.test import Client
 
 from memories.models import Memory
@@ -7,6 +13,15 @@ from memweb.pages.sign_in import new_link
 from reconcile.models import Finding, Item
 from reconcile.runs.applying import file_possible
 from tests.support import reconcile, write
+
+
+def find_chromium(playwright):
+    names = [os.environ.get("MEMWEB_TEST_CHROMIUM", "chromium"), "google-chrome"]
+    if installed := next(filter(None, map(shutil.which, names)), None):
+        return installed
+    if not Path(playwright.chromium.executable_path).exists():
+        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+    return playwright.chromium.executable_path
 
 
 def visitor(**options):

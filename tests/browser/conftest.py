@@ -1,11 +1,6 @@
 """A real Chromium in front of a real `memweb serve`."""
 
-import os
-import shutil
-import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,17 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 from memweb.pages.sign_in import new_link
 from tests.fake_openrouter import FakeOpenRouter
 from tests.serving import Service
+from tests.web_support import find_chromium
 
 expect.set_options(timeout=20_000)
-
-
-def find_chromium(playwright):
-    names = [os.environ.get("MEMWEB_TEST_CHROMIUM", "chromium"), "google-chrome"]
-    if installed := next(filter(None, map(shutil.which, names)), None):
-        return installed
-    if not Path(playwright.chromium.executable_path).exists():
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-    return playwright.chromium.executable_path
 
 
 @pytest.fixture(scope="package")

@@ -1,0 +1,160 @@
+"""How long the pages take on a large store, through a real `memweb serve` and a real Chromium.
+
+python -m bench.pages --data FOLDER [--memories 100000] [--items 5000] [--presses 200]
+"""
+
+import argparse
+import os
+import statistics
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import django
+
+from bench import corpus
+
+if TYPE_CHECKING:
+    import httpx
+
+PAGE_TARGET_MS, KEY_TARGET_MS = 150, 100
+BATCH = 10_000
+# From the key event to the first frame drawn after another item has taken the place of the last.
+STOPWATCH = """() => {
+    window.laps = [];
+    let pressed;
+    document.addEventListener("keydown", (event) => (pressed = event.timeStamp), { capture: true });
+    document.addEventListener("htmx:afterSwap", ({ target }) => {
+        if (target.id !== "panes") return;
+        requestAnimationFrame(() => setTimeout(() => laps.push(performance.now() - pressed)));
+    });
+}"""
+
+
+def fill(data: Path, memories: int, items: int) -> None:
+    """Prose, and as many pairs of clashing facts as there are to be items, all through the write path."""
+    from django.db import connection
+
+    from memories.ops import listed_ops
+    from reconcile import writing
+
+    names = [f"{corpus.made_up_name(number)} {number}" for number in range(items)]
+    pairs = [f"The timeout of the {name} service is {value} seconds." for name in names for value in (10, 20)]
+    bodies = corpus.texts(data, "prose", memories - len(pairs)) + pairs
+    for start in range(0, len(bodies), BATCH):
+        ops = [{"body": body, "source": "bench"} for body in bodies[start : start + BATCH]]
+        writing.apply(listed_ops(ops), writing.WriteOptions())
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE")
+
+
+def addresses() -> dict[str, str]:
+    from memories.models import Change, Memory
+    from memweb.admin.site import site
+    from reconcile.inbox.queues import Queue
+    from reconcile.runs import preferences, running
+
+    run = running.execute(running.plan_run(preview=False, passes=["invariants"]))
+    preferences.change_settings({"llm_conflicts": True, "llm_recheck": True})
+    tables = [model._meta for model in site._registry]
+    return {
+        "Inbox": "/conflicts/",
+        "Inbox, last item": f"/conflicts/{Queue().ordered().reverse()[0].id}/",
+        "Inbox, search": "/conflicts/?q=timeout+ba",
+        "Inbox, resolved": "/conflicts/?view=resolved",
+        "Inbox, bulk": "/conflicts/bulk/",
+        "Console": "/console/",
+        "Console, a run": f"/console/{run.id}/",
+        "Console, a batch": f"/console/{Change.objects.filter(kind='batch').earliest('id').id}/",
+        "Settings": "/settings/",
+        "Settings, estimate": "/settings/run/",
+        "Memories": "/memories/",
+        "Memories, search": "/memories/?q=university+stud",
+        "Memories, common word": "/memories/?q=noted",
+        "Memories, two letters": "/memories/?q=ba",
+        "Memories, as of": "/memories/?as_of=2020-01-01",
+        "Memories, rare tag": "/memories/?tag=none",
+        "A memory": f"/memories/{Memory.objects.latest('id').id}/",
+        "Admin, memory search": "/admin/memories/memory/?q=university",
+    } | {f"Admin, {meta.model_name}": f"/admin/{meta.app_label}/{meta.model_name}/" for meta in tables}
+
+
+def report(name: str, milliseconds: list[float], target: int) -> None:
+    p50, p95 = (
+        statistics.median(milliseconds),
+        statistics.quantiles(milliseconds, n=20, method="inclusive")[-1],
+    )
+    print(f"| {name} | {p50:.0f} | {p95:.0f} | {target}{'' if p95 <= target else ', missed'} |", flush=True)
+
+
+def time_page(client: "httpx.Client", address: str, requests: int) -> list[float]:
+    """The first request, which compiles the page's templates, is left out."""
+    taken = []
+    for _ in range(requests + 1):
+        started = time.perf_counter()
+        client.get(address).raise_for_status()
+        taken.append((time.perf_counter() - started) * 1000)
+    return taken[1:]
+
+
+def time_keys(link: str, presses: int) -> dict[str, list[float]]:
+    from playwright.sync_api import sync_playwright
+
+    from tests.web_support import find_chromium
+
+    laps = {}
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=find_chromium(playwright)).new_page()
+        page.goto(link)
+        page.evaluate(STOPWATCH)
+        for name, key in {"Key 1 to the next item": "1", "Key j to the next item": "j"}.items():
+            for done in range(presses):
+                page.wait_for_selector("#main[data-ready]")
+                page.keyboard.press(key)
+                page.wait_for_function("done => laps.length > done", arg=done, polling=100)
+            laps[name] = page.evaluate("laps.splice(0)")
+    return laps
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="The folder of the public sets.")
+    parser.add_argument("--memories", type=int, default=100_000)
+    parser.add_argument("--items", type=int, default=5_000)
+    parser.add_argument("--presses", type=int, default=200, help="Of each key.")
+    parser.add_argument("--requests", type=int, default=20, help="For each page.")
+    options = parser.parse_args()
+    os.environ.update(DJANGO_SETTINGS_MODULE="memweb.settings", MEMWEB_EMBED="off", MEMWEB_JUDGE="off")
+    os.environ.update(
+        OPENROUTER_API_KEY="", MEMWEB_LLM_BASE_URL="", MEMWEB_BROKER_URL="", MEMWEB_PUBLIC_URL=""
+    )
+    django.setup()
+    from memweb.database.throwaway import throwaway_store
+
+    with throwaway_store():
+        fill(options.data, options.memories, options.items)
+        measure(options.presses, options.requests)
+
+
+def measure(presses: int, requests: int) -> None:
+    from memories.models import Memory
+    from memweb.pages.sign_in import new_link
+    from reconcile.models import Item
+    from tests.serving import Service
+
+    pages = addresses()
+    print(f"{Memory.objects.count():,} memories, {Item.objects.pending().count():,} open items\n")
+    print("| What | p50 ms | p95 ms | Target |\n| --- | --- | --- | --- |")
+    idle = {"MEMWEB_TICK_SECONDS": 3600, "MEMWEB_STARTUP_DELAY_SECONDS": 3600}
+    with closing(Service("serve", "--port=0", "--no-browser", **idle)) as service:
+        for name, laps in time_keys(new_link(service.url), presses).items():
+            report(name, laps, KEY_TARGET_MS)
+        with closing(service.signed_in()) as client:
+            for name, address in pages.items():
+                report(name, time_page(client, address, requests), PAGE_TARGET_MS)
+    print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+
+
+if __name__ == "__main__":
+    main()
