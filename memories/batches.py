@@ -267,20 +267,19 @@ def _consolidate(
 
 
 def _store_or_dedupe(journal: Journal, entries: list[Entry], active: list[Memory]) -> list[Memory]:
-    twins = slots.by_text(active)
+    twins = {key: windows.Keepers(same_text) for key, same_text in slots.by_text(active).items()}
     created = []
     copies: dict[Memory, list[Memory]] = defaultdict(list)
     for entry in entries:
         memory = entry.memory
-        same_text = twins[memory.text_key]
-        twin = next((twin for twin in same_text if windows.stands_for(twin, memory, journal.now)), None)
-        if twin:
+        same_text = twins.get(memory.text_key) or twins.setdefault(memory.text_key, windows.Keepers())
+        if twin := same_text.standing_for(memory, journal.now):
             entry.stored, entry.result.deduped = twin, True
             copies[twin].append(memory)
         else:
             entry.stored = journal.step().create(memory)
             created.append(memory)
-            same_text.append(memory)
+            same_text.add(memory)
     for twin, repeats in copies.items():
         retiring.absorb_labels(journal, twin, repeats)
     return created

@@ -1,7 +1,8 @@
 """Reading and writing many rows in one statement, and the locks that order writers."""
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from functools import cache
 from operator import attrgetter
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 import orjson
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=models.Model)
@@ -115,14 +116,23 @@ def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:
     """Set columns by id. Every state has the same keys."""
     if states:
         table = model._meta.db_table
-        assignments = ", ".join(f'"{column}" = new."{column}"' for column in states[0] if column != "id")
-        # The planner takes the JSON for 100 rows, and a nested loop over many more would be quadratic.
+        columns = ", ".join(f'"{column}"' for column in states[0] if column != "id")
+        # A lookup by key and not a join, for which the planner can choose a quadratic loop.
         fetch(
-            "SET LOCAL enable_nestloop = off; "
-            f"UPDATE {table} old SET {assignments} FROM json_populate_recordset(NULL::{table}, %s) new "
-            "WHERE old.id = new.id AND old.id = ANY(%s::uuid[]); SET LOCAL enable_nestloop TO DEFAULT",
-            [to_json(states), array(state["id"] for state in states)],
+            f"UPDATE {table} old SET ({columns}) = "
+            f"(SELECT {columns} FROM jsonb_populate_record(NULL::{table}, %s::jsonb -> old.id::text)) "
+            "WHERE old.id = ANY(%s::uuid[])",
+            [to_json({str(state["id"]): state for state in states}), array(state["id"] for state in states)],
         )
+
+
+@contextmanager
+def by_index() -> Iterator[None]:
+    """For a recursive query, in which a scan of the table would be repeated at every step."""
+    with transaction.atomic(savepoint=False):
+        fetch("SET LOCAL enable_seqscan = off")
+        yield
+        fetch("SET LOCAL enable_seqscan = DEFAULT")
 
 
 def held_keys(lock: Lock) -> list[int]:

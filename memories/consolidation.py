@@ -1,5 +1,6 @@
 """Last-wins: the ops and stored memories of one slot become one line of versions."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -81,6 +82,7 @@ def _restates(last: Memory, active: list[Memory], unheard: list[Memory], journal
 def _without_repeats(line: list[Memory], incoming: set[Memory]) -> list[Memory]:
     """An op that only repeats the op before it adds its labels, not a version."""
     kept: list[Memory] = []
+    repeats: dict[Memory, list[Memory]] = defaultdict(list)
     for memory in line:
         before = kept[-1] if kept else None
         if (
@@ -89,10 +91,12 @@ def _without_repeats(line: list[Memory], incoming: set[Memory]) -> list[Memory]:
             and (before.text_key, before.valid_until) == (memory.text_key, memory.valid_until)
             and before.valid_from <= memory.valid_from
         ):
-            labels = retiring.merged_labels(before, [memory])
-            before.tags, before.entities = labels["tags"], labels["entities"]
+            repeats[before].append(memory)
         else:
             kept.append(memory)
+    for memory, copies in repeats.items():
+        labels = retiring.merged_labels(memory, copies)
+        memory.tags, memory.entities = labels["tags"], labels["entities"]
     return kept
 
 

@@ -88,6 +88,7 @@ def read(ref: str, workspace: str | None = None) -> MemoryView:
     return view_all([find_memory(ref, workspace)])[0]
 
 
+@bulk.by_index()
 def earlier_versions(ids: Sequence[UUID]) -> list[Memory]:
     """All that these memories superseded, directly or not."""
     return list(
@@ -106,6 +107,7 @@ def earlier_versions(ids: Sequence[UUID]) -> list[Memory]:
     )
 
 
+@bulk.by_index()
 def versions_of(memory: Memory) -> list[Memory]:
     """Every version in the memory's history, oldest first, ending with the one that replaced the rest."""
     later = bulk.fetch(

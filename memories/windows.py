@@ -1,10 +1,14 @@
 """Validity windows: from `valid_from` up to but excluding `valid_until`. One may be empty, never inverted."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Protocol, TypeVar
+from operator import attrgetter
+from typing import Generic, Protocol, TypeVar
 
 FOREVER = datetime.max.replace(tzinfo=UTC)
+OLDEST_PREFERRED = 8
+_start_of = attrgetter("valid_from")
 
 
 class Window(Protocol):
@@ -41,6 +45,35 @@ def stands_for(kept: Window, copy: Window, now: datetime) -> bool:
         begun = kept.valid_from < copy.valid_until or kept.valid_from <= copy.valid_from
         return begun and end_of(kept) >= copy.valid_until
     return kept.valid_from <= max(copy.valid_from, now) < end_of(kept)
+
+
+class Keepers(Generic[W]):
+    """Copies of one text that stay, oldest first, searchable without looking at each."""
+
+    def __init__(self, windows: Iterable[W] = ()) -> None:
+        self.oldest: list[W] = []
+        # Those that no other contains. Their starts rise, and so do their ends.
+        self.widest: list[W] = []
+        for window in windows:
+            self.add(window)
+
+    def add(self, window: W) -> None:
+        if not self.oldest:
+            self.oldest, self.widest = [window], [window]
+            return
+        if len(self.oldest) < OLDEST_PREFERRED:
+            self.oldest.append(window)
+        after = bisect_right(self.widest, window.valid_from, key=_start_of)
+        if not after or end_of(self.widest[after - 1]) < end_of(window):
+            first = bisect_left(self.widest, window.valid_from, key=_start_of)
+            self.widest[first : bisect_right(self.widest, end_of(window), first, key=end_of)] = [window]
+
+    def standing_for(self, copy: Window, now: datetime) -> W | None:
+        if not self.oldest:
+            return None
+        after = bisect_right(self.widest, copy.valid_until or max(copy.valid_from, now), key=_start_of)
+        candidates = (*self.oldest, *self.widest[max(after - 2, 0) : after])
+        return next((kept for kept in candidates if stands_for(kept, copy, now)), None)
 
 
 def overlapping_groups(windows: Iterable[W]) -> list[list[W]]:

@@ -15,12 +15,14 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _LETTERS = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+"
 _WORD = re.compile(rf"{_LETTERS}(?:[.,:'’-]{_LETTERS})*|[^\s.,;:。]")
 CONTEXT_CHARS = 320
+# Aligning two texts takes time and memory in the product of their lengths.
+COMPARED_WORDS = 2000
 
 
 def marked(texts: Sequence[str]) -> list[SafeString]:
     """Escaped HTML. The first text is compared with all the others, and each of those with the first."""
     words = [list(_WORD.finditer(text)) for text in texts]
-    keys = [[word[0].casefold() for word in each] for each in words]
+    keys = [[word[0].casefold() for word in each[:COMPARED_WORDS]] for each in words]
     differing: list[set[int]] = [set() for _ in texts]
     for other in range(1, len(texts)):
         for change in Indel.opcodes(keys[0], keys[other]):

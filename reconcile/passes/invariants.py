@@ -54,18 +54,15 @@ def _duplicates(context: RunContext) -> Iterator[Finding]:
         """
     )
     for copies in slots.by_text(slots.active_with_text([key for (key,) in keys])).values():
-        keepers: list[Memory] = []
+        keepers: windows.Keepers[Memory] = windows.Keepers()
         for copy in copies:
             # The same words about another period are another fact.
-            keeper = next(
-                (each for each in keepers if windows.stands_for(each, copy, context.run.started_at)), None
-            )
-            if keeper:
+            if keeper := keepers.standing_for(copy, context.run.started_at):
                 yield _finding(
                     Kind.RETIRE, Category.DUPLICATE, [copy, keeper], "An older memory has the same text."
                 )
             else:
-                keepers.append(copy)
+                keepers.add(copy)
 
 
 def _unrecorded_clashes(context: RunContext) -> Iterator[Finding]:
