@@ -13,7 +13,7 @@ _PERSONS = {
 }
 _DIRECTIONS = frozenset(("to", "from", "into", "onto", "by", "for", "with", "than"))
 # Negation in other languages, for the guard only: the model's word is never taken on those.
-_FOREIGN_NEGATIONS = frozenset(
+FOREIGN_NEGATIONS = frozenset(
     """nicht kein keine keinen nie pas jamais nunca não non niet geen inte ikke ei değil tidak не нет ні
     不 没 沒 無 无 非 未 안 않다 नहीं لا ليس לא""".split()
 )
@@ -34,7 +34,7 @@ def diverges(a: str, b: str) -> list[str]:
 
 def negation_differs(a: Reading, b: Reading) -> bool:
     if not (a.is_english and b.is_english):
-        return _FOREIGN_NEGATIONS.intersection(a.words) != _FOREIGN_NEGATIONS.intersection(b.words) or (
+        return FOREIGN_NEGATIONS.intersection(a.words) != FOREIGN_NEGATIONS.intersection(b.words) or (
             a.negations != b.negations
         )
     if opposites(a, b):
@@ -110,6 +110,10 @@ def order_differs(a: Reading, b: Reading) -> bool:
         named = [place for term, place in places if term in a.names]
         return named == sorted(named)
     return _has_reversed_triple([place for _, place in places]) or _directions_swapped(a, b)
+
+
+def same_words_in_other_roles(a: Reading, b: Reading) -> bool:
+    return a.content == b.content and bool(a.names) and order_differs(a, b)
 
 
 def shared_places(a: Reading, b: Reading) -> list[tuple[str, int]]:

@@ -4,7 +4,8 @@ import re
 import threading
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import pairwise
 
 import Stemmer
 
@@ -12,6 +13,7 @@ from memories.ordinary_words import COMMANDS, COMMON, GRAMMAR
 from reconcile.detection import vocabulary as english
 from reconcile.detection.amounts import Amount, amount_at, plain_amounts
 
+LONGEST_SUBJECT = 16
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(
@@ -38,7 +40,7 @@ _PLAIN_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
 _stemmers = threading.local()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     written: tuple[str, ...]
     # One for each of `written`: a lower-case word, or an amount with its unit.
@@ -52,7 +54,19 @@ class Reading:
     qualifiers: frozenset[str]
     is_english: bool
 
-    @property
+    @cached_property
+    def verb_at(self) -> int:
+        """Where the subject ends, as well as can be told without a parser; 0 if there seems to be no verb."""
+        words = self.words[:LONGEST_SUBJECT]
+        if auxiliary := next((n for n, word in enumerate(words) if word in english.FINITE), 0):
+            return auxiliary
+        for n, (before, word) in enumerate(pairwise(words), 1):
+            is_inflected = word in english.PAST_MARKERS or (word.endswith(("s", "ed")) and word != "'s")
+            if is_inflected and self.terms[n] not in self.names and before not in english.BEFORE_NOUNS:
+                return n
+        return 0
+
+    @cached_property
     def is_past(self) -> bool:
         """Whether its first verb is in the past tense."""
         for word, term in zip(self.words, self.terms, strict=True):
@@ -64,7 +78,7 @@ class Reading:
                 return False
         return False
 
-    @property
+    @cached_property
     def dates(self) -> frozenset[str]:
         """The terms that say when."""
         return frozenset(

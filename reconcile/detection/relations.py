@@ -84,3 +84,11 @@ ONE_AMOUNT = _phrases(
     budget of, population of, capacity of, total of, salary of, height of, weight of, size of, rate of
     """
 )
+
+# Whoever does this to a thing is usually the only one who does.
+IN_CHARGE = frozenset(
+    """
+    approves chairs charge coaches directs does edits founded handles heads invented leads maintains manages
+    organises organizes oversees owns responsible runs supervises supplies wrote
+    """.split()
+)

@@ -15,6 +15,7 @@ from reconcile.detection.relations import (
     OPEN_VERBS,
     SELECTORS,
 )
+from reconcile.detection.vocabulary import AUXILIARIES
 
 _UNKNOWN_SUBJECTS = frozenset("he she it they this that these those there his her its their".split())
 _ONE_AMONG_OTHERS = frozenset(
@@ -35,6 +36,7 @@ _A_TIME = re.compile(
     r"\b(?:\d{4}s?|January|February|March|April|May|June|July|August|September|October|November|December"
     r"|spring|summer|autumn|fall|winter|morning|afternoon|evening|(?:hour|day|week|month|year)s?)\.?$"
 )
+_PARTICIPLE = re.compile(r"^(?!died|originated)(?:.*ed|born|built|made|written|held|kept|set|run)$")
 _ADJECTIVE = re.compile(r".{3,}(?:[^e]ed|able|ible|ful|less|ous|ly)$")
 _DECORATION = re.compile(r"[`\"“”*]|(?<!\w)['‘]|['’](?!\w)|[.!。]+$")
 _NUMBER_THEN_UNIT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) (?=[a-z%])")
@@ -53,8 +55,12 @@ def is_single_valued(frame: Frame) -> bool:
         return False  # "born in 1990" and "born in Oslo" share a frame
     if link == "is":
         return _names_one_thing(words, frame.value)
+    if not AUXILIARIES.isdisjoint(frame.value.split()) or (link == "of" and len(words) < 3):
+        return False  # the linking word is part of the subject
     if link == "of" and words[-2] == "the" and words[-1] in CATEGORIES:
         return OPEN_VERBS.isdisjoint(words[-5:])
+    if _PARTICIPLE.search(words[-1]) and AUXILIARIES.isdisjoint(words[-3:-1]):
+        return False  # "files stored in S3 expire"
     relation = f"{words[-1]} {link}"
     return relation in ONE_OBJECT or (relation in ONE_AMOUNT and _is_amount(frame.value))
 

@@ -16,6 +16,10 @@ FUNCTION_WORDS = (
     | PRONOUNS
     | _words("and or but so that which who where this these those there than then also too very just")
 )
+FINITE = _words("is are am was were has have had does do did can will must may should")
+BEFORE_NOUNS = ARTICLES | PREPOSITIONS | _words("'s my our your his her its their and")
+# A sentence that starts with one of these leans on an earlier one.
+BACK_REFERENCES = _words("he she it they this that these those his her its their each both")
 
 NEGATIONS = _words("not no never none nobody nothing nowhere neither nor without")
 # Verbs that deny what follows them.
@@ -88,6 +92,7 @@ PAST_MARKERS = _words(
 )
 
 EXCEPTIONS = _words("exception exceptions except exempt exempted exemption unlike override overrides")
+SWEEPING = _words("all every each only no none never nobody nothing entirely always")
 ADDITIONS = _words("also too another additionally additional")
 CHANGES = _words(
     """now anymore longer instead moved switched replaced changed migrated stopped quit dropped cancelled

@@ -1,0 +1,139 @@
+"""Rules for two sentences that line up: what is the same, and what stands in the place that differs."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from memories.frames import LINKING_WORDS, Frame
+from reconcile.detection import guards
+from reconcile.detection import vocabulary as english
+from reconcile.detection.reading import Reading
+from reconcile.detection.relations import IN_CHARGE, OPEN_VERBS
+from reconcile.detection.slots import is_single_valued, same_value
+
+LONGEST_VALUE = 10
+_NOT_COUNTED = english.ARTICLES | english.NEGATIONS | {"do", "does", "did", "longer", "anymore", "still"}
+
+
+class Clash(Enum):
+    SLOT = auto()
+    NUMBER = auto()
+    NEGATION = auto()
+
+
+class Gap(NamedTuple):
+    """Two sentences agree before `start`, and again from `end_a` and `end_b` on."""
+
+    start: int
+    end_a: int
+    end_b: int
+
+
+def gap_between(a: Reading, b: Reading) -> Gap:
+    start, end_a, end_b = 0, len(a.words), len(b.words)
+    while start < min(end_a, end_b) and a.words[start] == b.words[start]:
+        start += 1
+    while start < min(end_a, end_b) and a.words[end_a - 1] == b.words[end_b - 1]:
+        end_a, end_b = end_a - 1, end_b - 1
+    return Gap(start, end_a, end_b)
+
+
+def clash_between(a: Reading, b: Reading) -> Clash | None:
+    """The way in which the wording alone shows that both cannot be true."""
+    gap = gap_between(a, b)
+    if a.is_english and b.is_english and _gives_slot_two_values(a, b, gap):
+        return Clash.SLOT
+    if _changes_a_number(a, b):
+        return Clash.NUMBER
+    return Clash.NEGATION if _only_negates(a, b) else None
+
+
+def _gives_slot_two_values(a: Reading, b: Reading, gap: Gap) -> bool:
+    for split in range(gap.start, max(2, max(len(a.words), len(b.words)) - LONGEST_VALUE - 1), -1):
+        if a.written[split - 1] not in LINKING_WORDS or split >= min(len(a.words), len(b.words)):
+            continue
+        ours, theirs = set(a.terms[split:]) & a.content, set(b.terms[split:]) & b.content
+        if ours <= theirs or theirs <= ours or split <= a.verb_at:
+            return False
+        key = " ".join(a.written[:split]).lower().replace(" 's", "'s")
+        values = " ".join(a.written[split:]), " ".join(b.written[split:])
+        if all(is_single_valued(Frame(key, value)) for value in values):
+            return not same_value(*values) and guards.names_differ(a, b) == bool(a.names ^ b.names)
+    return False
+
+
+def _changes_a_number(a: Reading, b: Reading) -> bool:
+    """The same words with another amount, which neither names the subject nor dates an event."""
+    if not (a.amounts and b.amounts) or len(a.terms) != len(b.terms) or len(a.content) < 2:
+        return False
+    changed = [n for n, (ours, theirs) in enumerate(zip(a.terms, b.terms, strict=True)) if ours != theirs]
+    if len(changed) != 1 or a.terms[changed[0]] not in a.amounts or b.terms[changed[0]] not in b.amounts:
+        return False
+    [at] = changed
+    if _is_label(a, at) or not OPEN_VERBS.isdisjoint(a.words) or not english.ADDITIONS.isdisjoint(a.words):
+        return False
+    return not (a.is_english and a.is_past)
+
+
+def _is_label(reading: Reading, at: int) -> bool:
+    """Whether a number tells one thing from another, as in "room 2 is closed"."""
+    if at == len(reading.words) - 1:
+        return False
+    if reading.amounts[reading.terms[at]].kind:
+        return reading.is_english and 0 < at < reading.verb_at
+    if not reading.is_english:
+        return at == 1
+    before = reading.words[at - 1] if at else ""
+    return at < reading.verb_at or (
+        reading.terms[at - 1] in reading.content
+        and before.isalpha()
+        and at - 1 != reading.verb_at
+        and reading.words[at + 1] in english.FINITE
+    )
+
+
+def _only_negates(a: Reading, b: Reading) -> bool:
+    if not (a.negations != b.negations or len(a.content ^ b.content) <= 2) or not guards.negation_differs(a, b):
+        return False
+    ignored = _NOT_COUNTED | guards.FOREIGN_NEGATIONS | set(guards.opposites(a, b) or ())
+    ours, theirs = ([t for w, t in zip(r.words, r.terms, strict=True) if w not in ignored] for r in (a, b))
+    return bool(ours) and ours == theirs
+
+
+def subject_names_differ(a: Reading, b: Reading) -> bool:
+    """Whether each subject has a name or a number that the other sentence lacks."""
+    return bool(_own_labels(a, b) and _own_labels(b, a))
+
+
+def _own_labels(ours: Reading, theirs: Reading) -> list[str]:
+    return [
+        term
+        for term in ours.terms[: ours.verb_at]
+        if (term in ours.names or term in ours.amounts) and term not in theirs.content
+    ]
+
+
+def about_different_things(a: Reading, b: Reading) -> bool:
+    """Whether the subjects are built alike but name different things, and do not compete for one post."""
+    if not subject_names_differ(a, b):
+        return False
+    kinds = [
+        {t for t in r.terms[: r.verb_at] if t in r.content and t not in r.names and t not in r.amounts}
+        for r in (a, b)
+    ]
+    if kinds[0] != kinds[1] and (a.names | b.names) <= {*a.terms[:1], *b.terms[:1]}:
+        return False  # a capital that opens a sentence is too little to go by
+    if a.terms[0] in a.amounts and b.terms[0] in b.amounts:
+        return False  # "2 approvals are needed"
+    if kinds[0] != kinds[1]:
+        return a.words[a.verb_at : a.verb_at + 3] == b.words[b.verb_at : b.verb_at + 3]
+    predicates = [r.names.intersection(r.terms[r.verb_at :]) for r in (a, b)]
+    both_name_more = predicates[0] - b.content and predicates[1] - a.content
+    return bool(kinds[0] or both_name_more) or not (_claims_a_post(a) or _claims_a_post(b))
+
+
+def _claims_a_post(reading: Reading) -> bool:
+    verb, *rest = reading.words[reading.verb_at : reading.verb_at + 4]
+    if verb in IN_CHARGE or not IN_CHARGE.isdisjoint(rest[:2]):
+        return True
+    is_definite = rest[:1] in (["the"], ["our"], ["my"], ["now"], ["head"]) or "'s" in rest
+    return verb in ("is", "are") and (is_definite or rest[1:2] == ["of"])

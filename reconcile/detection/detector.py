@@ -1,0 +1,192 @@
+"""The cascade for one pair of memories: rules first, then the model on what they leave open."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from memories.claims import fold, sentences
+from reconcile.detection import alignment, restatements, scoring
+from reconcile.detection import vocabulary as english
+from reconcile.detection.alignment import Clash
+from reconcile.detection.reading import Reading, read
+from reconcile.detection.verdicts import COMPATIBLE, Inference, Relation, Verdict
+
+if TYPE_CHECKING:
+    from memories.embedder import Embedder
+    from reconcile.detection.judge import Judge
+
+COSINE_FLOOR = 0.3
+LEAST_PROMISE = 0.05
+LEAST_CONFIDENCE = 0.5
+# The model sees this many of a memory's neighbours, and this many pairs of sentences from each.
+MODEL_PAIRS_PER_MEMORY = 3
+SENTENCE_PAIRS = 2
+SENTENCE_PAIRS_ALIGNED = 24
+# Below this in one direction, the other direction is not worth a call.
+WORTH_REVERSING = 0.15
+WHOLE_TEXT_COSINE = 0.6
+RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.9, Clash.NUMBER: 0.8}
+
+
+@lru_cache(maxsize=8192)
+def sentences_of(text: str) -> tuple[str, ...]:
+    """Lines count as sentences too, since notes and lists seldom end in a full stop."""
+    found = [sentence for line in text.splitlines() for sentence in sentences(line)]
+    return tuple(sentence for sentence in found if any(map(str.isalnum, sentence))) or (text,)
+
+
+class Question(NamedTuple):
+    """Two passages for the model. `sentences` is None when they are whole texts, asked about as a restatement."""
+
+    older: str
+    newer: str
+    sentences: tuple[int, int] | None
+    features: scoring.Features
+    promise: float
+
+
+@dataclass
+class Examination:
+    """What the rules make of a pair, and what they would ask the model."""
+
+    older: str
+    newer: str
+    verdict: Verdict = COMPATIBLE
+    questions: list[Question] = field(default_factory=list)
+
+    @property
+    def promise(self) -> float:
+        return max((question.promise for question in self.questions), default=0.0)
+
+
+class Detector:
+    """Keeps the vectors of sentences, so use one for a slice of work and then drop it."""
+
+    def __init__(self, embedder: "Embedder | None") -> None:
+        self.embedder = embedder
+        self._vectors: dict[str, np.ndarray] = {}
+
+    def sentence_vectors(self, text: str) -> np.ndarray:
+        if text not in self._vectors:
+            self.prepare([text])
+        return self._vectors[text]
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Embed the sentences of many texts at once."""
+        assert self.embedder
+        wanted = [text for text in dict.fromkeys(texts) if text not in self._vectors]
+        matrix, start = self.embedder.embed([each for text in wanted for each in sentences_of(text)]), 0
+        for text in wanted:
+            end = start + len(sentences_of(text))
+            self._vectors[text], start = matrix[start:end], end
+
+    def shortlist(self, pairs: Sequence[tuple[str, str, float | None]]) -> dict[int, Examination]:
+        """Of one memory's pairs (older, newer, cosine), those with a finding or a question, by position."""
+        examined = {n: self.examine(*pair) for n, pair in enumerate(pairs)}
+        open_ones = sorted((n for n in examined if examined[n].questions), key=lambda n: -examined[n].promise)
+        asked = set(open_ones[:MODEL_PAIRS_PER_MEMORY])
+        return {n: each for n, each in examined.items() if n in asked or each.verdict != COMPATIBLE}
+
+    def examine(self, older: str, newer: str, cosine: float | None) -> Examination:
+        """`cosine` is None where there are no vectors."""
+        found = Examination(older, newer)
+        if read(older).content == read(newer).content and restatements.same_wording(older, newer):
+            # Exact copies are the business of the write path and of the invariants pass.
+            found.verdict = COMPATIBLE if fold(older) == fold(newer) else Verdict(Relation.RESTATEMENT, 1.0)
+            return found
+        ours, theirs = sentences_of(older), sentences_of(newer)
+        for i, j, closeness in self._closest_sentences(older, newer, cosine):
+            a, b = read(ours[i]), read(theirs[j])
+            if alignment.about_different_things(a, b):
+                continue
+            # Later sentences speak of whatever the first one named.
+            is_free = (_stands_alone(ours, i) and _stands_alone(theirs, j) and not (i and j)) or ours[0] == theirs[0]
+            clash = alignment.clash_between(a, b) if is_free else None
+            if clash and found.verdict == COMPATIBLE:
+                found.verdict = Verdict(Relation.CONTRADICTION, RULE_CONFIDENCE[clash], i, j)
+                if clash == Clash.SLOT:
+                    return Examination(older, newer, found.verdict)
+            if a.is_english and b.is_english:
+                features = scoring.pair_features(a, b, closeness)
+                promise = 1.0 if clash else scoring.score("promise", features)
+                if promise >= LEAST_PROMISE:
+                    passages = _in_context(ours, i, bool(j)), _in_context(theirs, j, bool(i))
+                    found.questions.append(Question(*passages, (i, j), features, promise))
+        found.questions = sorted(found.questions, key=lambda question: -question.promise)[:SENTENCE_PAIRS]
+        if len(ours) + len(theirs) > 2 and _may_restate(read(older), read(newer), cosine):
+            found.questions.append(Question(older, newer, None, {}, found.promise or LEAST_PROMISE))
+        return found
+
+    def _closest_sentences(self, older: str, newer: str, cosine: float | None) -> list[tuple[int, int, float]]:
+        ours, theirs = sentences_of(older), sentences_of(newer)
+        if len(ours) == len(theirs) == 1:
+            cosine = _likeness(read(older), read(newer)) if cosine is None else cosine
+            return [(0, 0, cosine)] if cosine >= COSINE_FLOOR else []
+        if self.embedder and cosine is not None:
+            closeness = self.sentence_vectors(older) @ self.sentence_vectors(newer).T
+        else:
+            closeness = np.array([[_likeness(read(a), read(b)) for b in theirs] for a in ours])
+        # A sentence that both memories hold is agreed on, whatever else either says.
+        agreed = {read(a).terms for a in ours} & {read(b).terms for b in theirs}
+        closeness[[read(a).terms in agreed for a in ours]] = 0
+        closeness[:, [read(b).terms in agreed for b in theirs]] = 0
+        best = np.argsort(-closeness, axis=None, kind="stable")[:SENTENCE_PAIRS_ALIGNED]
+        places = (divmod(place, len(theirs)) for place in best.tolist())
+        return [(i, j, float(closeness[i, j])) for i, j in places if closeness[i, j] >= COSINE_FLOOR]
+
+
+def _likeness(a: Reading, b: Reading) -> float:
+    """Shared words, on roughly the scale of a cosine."""
+    shared = len(a.content & b.content)
+    return 0.25 + 0.75 * shared / (len(a.content) * len(b.content)) ** 0.5 if shared else 0.0
+
+
+def _may_restate(a: Reading, b: Reading, cosine: float | None) -> bool:
+    sizes = sorted((len(a.content), len(b.content)))
+    is_close = (_likeness(a, b) if cosine is None else cosine) >= WHOLE_TEXT_COSINE
+    return is_close and a.is_english and b.is_english and sizes[1] <= 2 * sizes[0]
+
+
+def _stands_alone(parts: Sequence[str], at: int) -> bool:
+    return not at or english.BACK_REFERENCES.isdisjoint(read(parts[at]).words[:1])
+
+
+def _in_context(parts: Sequence[str], at: int, other_is_later: bool) -> str:
+    if at and (other_is_later or not _stands_alone(parts, at)):
+        return f"{parts[0]} {parts[at]}"
+    return parts[at]
+
+
+def ask(judge: "Judge", questions: Sequence[Question]) -> list[list[Inference]]:
+    """The model's answers to each question: older to newer and, if that gives cause, the reverse."""
+    answers = [[answer] for answer in judge.infer([(each.older, each.newer) for each in questions])]
+    again = [n for n, [answer] in enumerate(answers) if max(answer.follows, answer.clashes) >= WORTH_REVERSING]
+    for n, answer in zip(again, judge.infer([(questions[n].newer, questions[n].older) for n in again]), strict=True):
+        answers[n].append(answer)
+    return answers
+
+
+def decide(judge: "Judge", examinations: Sequence[Examination]) -> list[Verdict]:
+    """The final verdicts. Where the model was asked, its score replaces the rules' guess."""
+    answers = iter(ask(judge, [question for each in examinations for question in each.questions]))
+    weights = "adapted" if judge.is_adapted else "plain"
+    return [_verdict(each, [next(answers) for _ in each.questions], weights) for each in examinations]
+
+
+def _verdict(examined: Examination, answers: list[list[Inference]], weights: str) -> Verdict:
+    asked_of_sentences = any(question.sentences for question in examined.questions)
+    best = COMPATIBLE if asked_of_sentences else examined.verdict
+    is_short = len(sentences_of(examined.older)) == len(sentences_of(examined.newer)) == 1
+    for question, answered in zip(examined.questions, answers, strict=True):
+        if question.sentences:
+            confidence = scoring.score(weights, scoring.model_features(question.features, answered))
+            if confidence >= max(LEAST_CONFIDENCE, best.confidence):
+                best = Verdict(Relation.CONTRADICTION, round(confidence, 3), *question.sentences, by_model=True)
+        if best == COMPATIBLE and (is_short or not question.sentences):
+            relation = restatements.relation_by_model(examined.older, examined.newer, answered)
+            if relation != Relation.COMPATIBLE:
+                best = Verdict(relation, round(min(answer.follows for answer in answered), 3), by_model=True)
+    return best
