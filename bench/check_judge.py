@@ -1,6 +1,6 @@
 """Compares the converted 8-bit judge with the same weights in `transformers`. Needs torch and transformers.
 
-    python -m bench.check_judge
+python -m bench.check_judge
 """
 
 import time
@@ -28,7 +28,9 @@ def main() -> None:
             module.weight += adapter[f"{name}.up"] @ adapter[f"{name}.down"]
     given = tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt")
     gaps = np.abs(model(**given).logits.softmax(1)[:, [0, 2]].numpy() - ours).max(axis=1)
-    print(f"{len(pairs)} pairs: probabilities differ by {gaps.mean():.4f} on average and {gaps.max():.4f} at most")
+    print(
+        f"{len(pairs)} pairs: probabilities differ by {gaps.mean():.4f} on average and {gaps.max():.4f} at most"
+    )
     raise SystemExit(int(gaps.mean() > 0.05))
 
 

@@ -24,12 +24,75 @@ ADAPTER = Path(__file__).parent.parent / "reconcile" / "detection" / "adapter.np
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
 RANK, GAIN, BATCH, LEARNING_RATE, MOST_TOKENS = 4, 4.0, 16, 6e-4, 64
 NEIGHBOURS_PER_EPOCH = 450
-OTHER_NAMES = "Abel Bianca Chidi Dorit Elias Freya Goran Hana Imran Jolene Kenji Liv Mateo Nkem Oona".split()
+OTHER_NAMES = [
+    "Abel",
+    "Bianca",
+    "Chidi",
+    "Dorit",
+    "Elias",
+    "Freya",
+    "Goran",
+    "Hana",
+    "Imran",
+    "Jolene",
+    "Kenji",
+    "Liv",
+    "Mateo",
+    "Nkem",
+    "Oona",
+]
 PEOPLE_AND_FIRMS = frozenset(
-    """Dagny Kofi Britt Okonkwo Penhale Tran Dunne Abara Lisowski Ferro Haddad Sato Quill Lund Achebe Pryce
-    Brightwell Tessaly Junia Arkwright Sandoval Quillon Pellam Drayton Marek Odile Calloway Anselm Luz Dario
-    Yusuf Wilf Isla Anneke Gareth Femke Callum Ewan Leif Noelle Dev Ray Tamsin Bram Maldora Brevik Korvex
-    Zelland Tavoria""".split()
+    [
+        "Dagny",
+        "Kofi",
+        "Britt",
+        "Okonkwo",
+        "Penhale",
+        "Tran",
+        "Dunne",
+        "Abara",
+        "Lisowski",
+        "Ferro",
+        "Haddad",
+        "Sato",
+        "Quill",
+        "Lund",
+        "Achebe",
+        "Pryce",
+        "Brightwell",
+        "Tessaly",
+        "Junia",
+        "Arkwright",
+        "Sandoval",
+        "Quillon",
+        "Pellam",
+        "Drayton",
+        "Marek",
+        "Odile",
+        "Calloway",
+        "Anselm",
+        "Luz",
+        "Dario",
+        "Yusuf",
+        "Wilf",
+        "Isla",
+        "Anneke",
+        "Gareth",
+        "Femke",
+        "Callum",
+        "Ewan",
+        "Leif",
+        "Noelle",
+        "Dev",
+        "Ray",
+        "Tamsin",
+        "Bram",
+        "Maldora",
+        "Brevik",
+        "Korvex",
+        "Zelland",
+        "Tavoria",
+    ]
 )
 
 Example = tuple[str, str, int]
@@ -68,8 +131,13 @@ def adapted_model() -> tuple[torch.nn.Module, dict[str, Adapted]]:
 
 class Examples:
     def __init__(self, stores: list[Store]) -> None:
-        self._tokenizer, self._embedder = AutoTokenizer.from_pretrained(EMBEDDER), AutoModel.from_pretrained(EMBEDDER)
-        self.pairs = [(*self._closest_sentences(p.older, p.newer), p) for store in stores for p in store.pairs]
+        self._tokenizer, self._embedder = (
+            AutoTokenizer.from_pretrained(EMBEDDER),
+            AutoModel.from_pretrained(EMBEDDER),
+        )
+        self.pairs = [
+            (*self._closest_sentences(p.older, p.newer), p) for store in stores for p in store.pairs
+        ]
         self.neighbours = [pair for store in stores for pair in self._unpaired_neighbours(store)]
 
     def epoch(self, number: int, rng: random.Random) -> list[Example]:
@@ -170,7 +238,9 @@ def main() -> None:
         print(f"epoch {number}, {time.process_time():.0f} s: label by answer {confusion}", flush=True)
         arrays = {f"{name}.down": adapter.down for name, adapter in adapters.items()}
         arrays |= {f"{name}.up": adapter.up * GAIN for name, adapter in adapters.items()}
-        np.savez_compressed(args.out, **{name: value.detach().half().numpy() for name, value in arrays.items()})
+        np.savez_compressed(
+            args.out, **{name: value.detach().half().numpy() for name, value in arrays.items()}
+        )
 
 
 if __name__ == "__main__":

@@ -47,7 +47,10 @@ def nearest_many(
     """`nearest` for each query. A query that is itself stored finds itself first."""
     if len(queries) <= FEW_QUERIES:
         return [nearest(model, query, among, k, floor) for query in queries]
-    stored = vectors.load(model, among)
+    return nearest_in(vectors.load(model, among), queries, k, floor)
+
+
+def nearest_in(stored: vectors.VectorSet, queries: np.ndarray, k: int, floor: float) -> list[Neighbours]:
     rows, cosines = similarity.top_k(queries, stored.matrix, k)
     return [
         [(stored.ids[row], cosine) for row, cosine in zip(line, scores, strict=True) if cosine >= floor]

@@ -10,6 +10,7 @@ from memories.models import Entity, Memory
 from reconcile import workers
 from reconcile.inbox import closing
 from reconcile.models import Finding
+from reconcile.scanning import backlog
 
 
 @receiver(signals.memories_created)
@@ -27,6 +28,16 @@ def wake_workers(**_: Any) -> None:
 @receiver(signals.rows_changed, sender=Memory)
 def follow_memories(ids: list[UUID], **_: Any) -> int:
     return closing.follow_memories(ids)
+
+
+@receiver(signals.memories_created)
+def queue_for_comparison(memories: list[Memory], **_: Any) -> None:
+    backlog.add(memories)
+
+
+@receiver(signals.rows_changed, sender=Memory)
+def follow_in_backlog(ids: list[UUID], **_: Any) -> None:
+    backlog.follow(ids)
 
 
 @receiver(signals.rows_changed, sender=Entity)

@@ -10,10 +10,12 @@ from django.db.models import Count
 from memories import indexing, reading
 from memories.models import Backlog, Change, Memory
 from memories.vocabulary import ACTIVE, ARCHIVED
+from reconcile.detection.judge import judge_name
 from reconcile.inbox import listing
 from reconcile.runs import reports
 from reconcile.runs.reports import RunView
 from reconcile.runs.schedule import ScheduleView, view_schedule
+from reconcile.scanning import backlog
 
 
 @dataclass
@@ -34,8 +36,16 @@ def status() -> Status:
         memories={ACTIVE: 0, ARCHIVED: 0} | dict(counted),
         workspaces=len(reading.workspaces()),
         inbox=listing.pending_counts(),
-        backlog={"indexing": Backlog.objects.count(), "needs_reindex": indexing.has_foreign_vectors()},
-        models={"embedder": settings.MEMWEB_EMBED_MODEL if settings.MEMWEB_EMBED else None},
+        backlog={
+            "indexing": Backlog.objects.count(),
+            "needs_reindex": indexing.has_foreign_vectors(),
+            "comparing": backlog.memories_due().count(),
+            "judging": backlog.pairs_due().count(),
+        },
+        models={
+            "embedder": settings.MEMWEB_EMBED_MODEL if settings.MEMWEB_EMBED else None,
+            "judge": judge_name(),
+        },
         reconcile_enabled=settings.RECONCILE_ENABLED,
         last_run=next(iter(reports.list_runs(1)), None),
         schedule=view_schedule(),

@@ -74,8 +74,18 @@ def apply(
     degraded = options.detect_near_duplicates and bool(notes)
     if embedded and options.detect_near_duplicates:
         _report_near_duplicates(batch, embedded)
+    judged = None
+    if embedded and options.detect_contradictions:
+        from reconcile.scanning import at_write
+
+        try:
+            judged = at_write.report_contradictions(batch, embedded, progress)
+        except ModelUnavailable as error:
+            notes.append(f"Contradictions were not checked. {error}")
 
     batches.write_batch(batch, detect_conflicts=options.detect_conflicts, last_wins=bool(options.consolidate))
+    if batch.id and judged:
+        at_write.remember(batch, judged)
     if batch.id and (embedded or not has_worker or len(batch.entries) <= INDEXED_IN_REQUEST):
         only = [entry.memory.id for entry in batch.entries] if has_worker else None
         indexed = indexing.index_backlog(

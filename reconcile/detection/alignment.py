@@ -92,7 +92,9 @@ def _is_label(reading: Reading, at: int) -> bool:
 
 
 def _only_negates(a: Reading, b: Reading) -> bool:
-    if not (a.negations != b.negations or len(a.content ^ b.content) <= 2) or not guards.negation_differs(a, b):
+    if not (a.negations != b.negations or len(a.content ^ b.content) <= 2) or not guards.negation_differs(
+        a, b
+    ):
         return False
     ignored = _NOT_COUNTED | guards.FOREIGN_NEGATIONS | set(guards.opposites(a, b) or ())
     ours, theirs = ([t for w, t in zip(r.words, r.terms, strict=True) if w not in ignored] for r in (a, b))

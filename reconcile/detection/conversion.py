@@ -29,7 +29,9 @@ SUPPORTED = {
 }
 
 
-def convert(weights: Path, config: dict[str, Any], adapter: Path | None, target: Path, most_tokens: int) -> None:
+def convert(
+    weights: Path, config: dict[str, Any], adapter: Path | None, target: Path, most_tokens: int
+) -> None:
     """Write `target` and its data file. The graph takes `input_ids`, unpadded, and gives `logits`."""
     if config.get("conv_kernel_size") or any(config.get(key) != value for key, value in SUPPORTED.items()):
         raise ValueError("it is not a DeBERTa-v3 model; export it to model.onnx first")
@@ -76,7 +78,11 @@ class _Graph:
         self.data.write(np.ascontiguousarray(array).data)
         kind = helper.np_dtype_to_tensor_dtype(array.dtype)
         tensor = TensorProto(name=name, dims=array.shape, data_type=kind, data_location=TensorProto.EXTERNAL)
-        for key, value in (("location", Path(self.data.name).name), ("offset", offset), ("length", array.nbytes)):
+        for key, value in (
+            ("location", Path(self.data.name).name),
+            ("offset", offset),
+            ("length", array.nbytes),
+        ):
             tensor.external_data.add(key=key, value=str(value))
         self.constants.append(tensor)
         return name
@@ -84,7 +90,12 @@ class _Graph:
 
 class _Deberta:
     def __init__(
-        self, graph: _Graph, tensors: Any, corrections: dict[str, np.ndarray], config: dict[str, Any], reach: int
+        self,
+        graph: _Graph,
+        tensors: Any,
+        corrections: dict[str, np.ndarray],
+        config: dict[str, Any],
+        reach: int,
     ) -> None:
         self.node, self.tensors, self.corrections, self.config = graph, tensors, corrections, config
         self.heads = config["num_attention_heads"]
@@ -106,7 +117,10 @@ class _Deberta:
         places = node("Range", 0, node("Squeeze", length), 1)
         apart = node("Add", node("Sub", node("Unsqueeze", places, [1]), places), length)
         shape = node("Concat", node("Shape", ids, end=1), [self.heads], length, length, axis=0)
-        self.by_query, self.by_key = node("Expand", apart, shape), node("Expand", node("Transpose", apart), shape)
+        self.by_query, self.by_key = (
+            node("Expand", apart, shape),
+            node("Expand", node("Transpose", apart), shape),
+        )
 
         words = node("Gather", self.tensors.get_tensor("deberta.embeddings.word_embeddings.weight"), ids)
         x = self._normalised(node("Cast", words, to=TensorProto.FLOAT), "deberta.embeddings.LayerNorm")
@@ -128,7 +142,9 @@ class _Deberta:
         query, key, value = (self._weights(f"{name}.{part}_proj") for part in ("query", "key", "value"))
         query = query[0] / math.sqrt(3 * self.width), query[1] / math.sqrt(3 * self.width)
         joined = self._dense(x, *map(np.concatenate, zip(query, key, value, strict=True)))
-        split = node("Transpose", node("Reshape", joined, [0, 0, 3, self.heads, self.width]), perm=[2, 0, 3, 1, 4])
+        split = node(
+            "Transpose", node("Reshape", joined, [0, 0, 3, self.heads, self.width]), perm=[2, 0, 3, 1, 4]
+        )
         queries, keys, values = (node("Gather", split, part) for part in range(3))
 
         def by_distance(content: str, projection: tuple[np.ndarray, np.ndarray], index: str) -> str:

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from memories.claims import fold, sentences
+from memories.claims import fold
 from reconcile.detection import alignment, restatements, scoring
 from reconcile.detection import vocabulary as english
 from reconcile.detection.alignment import Clash
-from reconcile.detection.reading import Reading, read
+from reconcile.detection.reading import Reading, read, sentences_of
 from reconcile.detection.verdicts import COMPATIBLE, Inference, Relation, Verdict
 
 if TYPE_CHECKING:
@@ -29,13 +28,6 @@ SENTENCE_PAIRS_ALIGNED = 24
 WORTH_REVERSING = 0.15
 WHOLE_TEXT_COSINE = 0.6
 RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.9, Clash.NUMBER: 0.8}
-
-
-@lru_cache(maxsize=8192)
-def sentences_of(text: str) -> tuple[str, ...]:
-    """Lines count as sentences too, since notes and lists seldom end in a full stop."""
-    found = [sentence for line in text.splitlines() for sentence in sentences(line)]
-    return tuple(sentence for sentence in found if any(map(str.isalnum, sentence))) or (text,)
 
 
 class Question(NamedTuple):
@@ -103,7 +95,9 @@ class Detector:
             if alignment.about_different_things(a, b):
                 continue
             # Later sentences speak of whatever the first one named.
-            is_free = (_stands_alone(ours, i) and _stands_alone(theirs, j) and not (i and j)) or ours[0] == theirs[0]
+            is_free = (_stands_alone(ours, i) and _stands_alone(theirs, j) and not (i and j)) or ours[
+                0
+            ] == theirs[0]
             clash = alignment.clash_between(a, b) if is_free else None
             if clash and found.verdict == COMPATIBLE:
                 found.verdict = Verdict(Relation.CONTRADICTION, RULE_CONFIDENCE[clash], i, j)
@@ -120,7 +114,9 @@ class Detector:
             found.questions.append(Question(older, newer, None, {}, found.promise or LEAST_PROMISE))
         return found
 
-    def _closest_sentences(self, older: str, newer: str, cosine: float | None) -> list[tuple[int, int, float]]:
+    def _closest_sentences(
+        self, older: str, newer: str, cosine: float | None
+    ) -> list[tuple[int, int, float]]:
         ours, theirs = sentences_of(older), sentences_of(newer)
         if len(ours) == len(theirs) == 1:
             cosine = _likeness(read(older), read(newer)) if cosine is None else cosine
@@ -163,8 +159,12 @@ def _in_context(parts: Sequence[str], at: int, other_is_later: bool) -> str:
 def ask(judge: "Judge", questions: Sequence[Question]) -> list[list[Inference]]:
     """The model's answers to each question: older to newer and, if that gives cause, the reverse."""
     answers = [[answer] for answer in judge.infer([(each.older, each.newer) for each in questions])]
-    again = [n for n, [answer] in enumerate(answers) if max(answer.follows, answer.clashes) >= WORTH_REVERSING]
-    for n, answer in zip(again, judge.infer([(questions[n].newer, questions[n].older) for n in again]), strict=True):
+    again = [
+        n for n, [answer] in enumerate(answers) if max(answer.follows, answer.clashes) >= WORTH_REVERSING
+    ]
+    for n, answer in zip(
+        again, judge.infer([(questions[n].newer, questions[n].older) for n in again]), strict=True
+    ):
         answers[n].append(answer)
     return answers
 
@@ -184,9 +184,9 @@ def _verdict(examined: Examination, answers: list[list[Inference]], weights: str
         if question.sentences:
             confidence = scoring.score(weights, scoring.model_features(question.features, answered))
             if confidence >= max(LEAST_CONFIDENCE, best.confidence):
-                best = Verdict(Relation.CONTRADICTION, round(confidence, 3), *question.sentences, by_model=True)
+                best = Verdict(Relation.CONTRADICTION, round(confidence, 3), *question.sentences)
         if best == COMPATIBLE and (is_short or not question.sentences):
             relation = restatements.relation_by_model(examined.older, examined.newer, answered)
             if relation != Relation.COMPATIBLE:
-                best = Verdict(relation, round(min(answer.follows for answer in answered), 3), by_model=True)
+                best = Verdict(relation, round(min(answer.follows for answer in answered), 3))
     return best

@@ -83,7 +83,9 @@ class Judge:
         logits = self._session.run(None, {name: given[name] for name in self._inputs})[0]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         shares = (odds / odds.sum(axis=1, keepdims=True))[:, self._columns]
-        return [Inference(follows, clashes, ids.shape[1] < MOST_TOKENS) for follows, clashes in shares.tolist()]
+        return [
+            Inference(follows, clashes, ids.shape[1] < MOST_TOKENS) for follows, clashes in shares.tolist()
+        ]
 
 
 def _converted(weights: Path, config: dict[str, Any], adapter: Path | None) -> Path:
@@ -91,7 +93,9 @@ def _converted(weights: Path, config: dict[str, Any], adapter: Path | None) -> P
     import platformdirs
     from filelock import FileLock
 
-    key = hashlib.sha256(f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}".encode())
+    key = hashlib.sha256(
+        f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}".encode()
+    )
     for ingredient in filter(None, (adapter, Path(__file__).with_name("conversion.py"))):
         key.update(ingredient.read_bytes())
     cache = platformdirs.user_cache_path("memweb", ensure_exists=True)

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import Stemmer
 
+from memories.claims import sentences
 from memories.ordinary_words import COMMANDS, COMMON, GRAMMAR
 from reconcile.detection import vocabulary as english
 from reconcile.detection.amounts import Amount, amount_at, plain_amounts
@@ -178,3 +179,10 @@ def _is_english(tokens: list[str]) -> bool:
         token.lower() in GRAMMAR and token not in ("a", "in", "am", "an", "so", "no") for token in plain
     )
     return foreign <= native or foreign * 6 < len(plain)
+
+
+@lru_cache(maxsize=8192)
+def sentences_of(text: str) -> tuple[str, ...]:
+    """Lines count as sentences too, since notes and lists seldom end in a full stop."""
+    found = [sentence for line in text.splitlines() for sentence in sentences(line)]
+    return tuple(sentence for sentence in found if any(map(str.isalnum, sentence))) or (text,)

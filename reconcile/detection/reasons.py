@@ -2,12 +2,21 @@
 
 from reconcile.detection import alignment, guards
 from reconcile.detection import vocabulary as english
-from reconcile.detection.reading import Reading, read
+from reconcile.detection.reading import Reading, read, sentences_of
 
 LONGEST_QUOTED = 8
 
 
-def reason_for(older: str, newer: str) -> str:
+def explain(older: str, newer: str, older_sentence: int, newer_sentence: int) -> tuple[str, str, str]:
+    """The clashing sentence of each memory, and the reason."""
+    old_quote, new_quote = (
+        sentences_of(text)[at : at + 1] or (text,)
+        for text, at in ((older, older_sentence), (newer, newer_sentence))
+    )
+    return old_quote[0], new_quote[0], _reason(old_quote[0], new_quote[0])
+
+
+def _reason(older: str, newer: str) -> str:
     a, b = read(older), read(newer)
     gap = alignment.gap_between(a, b)
     was, now = a.written[gap.start : gap.end_a], b.written[gap.start : gap.end_b]
@@ -25,5 +34,9 @@ def reason_for(older: str, newer: str) -> str:
 
 
 def _own_amounts(ours: Reading, theirs: Reading) -> str:
-    own = [w for w, t in zip(ours.written, ours.terms, strict=True) if t in ours.amounts and t not in theirs.amounts]
+    own = [
+        w
+        for w, t in zip(ours.written, ours.terms, strict=True)
+        if t in ours.amounts and t not in theirs.amounts
+    ]
     return " and ".join(own[:2])

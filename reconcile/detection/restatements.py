@@ -1,5 +1,6 @@
 """When one text may be folded into another, and when a person should be asked."""
 
+import itertools
 from collections.abc import Sequence
 
 from reconcile.detection import guards
@@ -25,7 +26,9 @@ def _exact_words(reading: Reading) -> list[str]:
     # A capital "A" inside a sentence is a label, and case matters in an identifier.
     return [
         written if term in reading.names and not written.isalpha() else word
-        for n, (written, word, term) in enumerate(zip(reading.written, reading.words, reading.terms, strict=True))
+        for n, (written, word, term) in enumerate(
+            zip(reading.written, reading.words, reading.terms, strict=True)
+        )
         if not (reading.is_english and word in english.ARTICLES and (n == 0 or written.islower()))
     ]
 
@@ -52,7 +55,8 @@ def _says_no_more(a: Reading, b: Reading) -> bool:
     """A word or two may be replaced, but none added, and identifiers stay as written."""
     ours, theirs = (r.content - o.content - _LIGHT - english.NEGATIONS for r, o in ((a, b), (b, a)))
     identifiers = [
-        {w for w, t in zip(r.written, r.terms, strict=True) if t in r.names and not w.isalpha()} for r in (a, b)
+        {w for w, t in zip(r.written, r.terms, strict=True) if t in r.names and not w.isalpha()}
+        for r in (a, b)
     ]
     return identifiers[0] == identifiers[1] and len(ours) == len(theirs) <= MOST_WORDS_REPLACED
 
@@ -60,7 +64,7 @@ def _says_no_more(a: Reading, b: Reading) -> bool:
 def _in_step(a: Reading, b: Reading) -> bool:
     """The shared words are in one order, but for a phrase that moved from one end to the other."""
     places = [place for term, place in guards.shared_places(a, b) if term in a.content]
-    drops = sum(later < earlier for earlier, later in zip(places, places[1:], strict=False))
+    drops = sum(later < earlier for earlier, later in itertools.pairwise(places))
     repeated = [[term for term in r.terms if term in a.content & b.content] for r in (a, b)]
     if len(repeated[0]) != len(repeated[1]):
         return False

@@ -46,7 +46,15 @@ def pair_features(a: Reading, b: Reading, cosine: float) -> Features:
 
 def model_features(pair: Features, answers: Sequence[Inference]) -> Features:
     """What the final score sees: the model's answers in both directions, and what it tends to miss."""
-    kept = ("bias", "cosine", "subject_names_differ", "both_past", "exception", "amounts_differ", "shared_words")
+    kept = (
+        "bias",
+        "cosine",
+        "subject_names_differ",
+        "both_past",
+        "exception",
+        "amounts_differ",
+        "shared_words",
+    )
     return {name: pair[name] for name in kept} | {
         "strongest": _log_odds(max(answer.clashes for answer in answers)) / 4,
         "weakest": _log_odds(min(answer.clashes for answer in answers)) / 4,

@@ -18,7 +18,6 @@ class Verdict(NamedTuple):
     confidence: float = 0.0
     older_sentence: int = 0
     newer_sentence: int = 0
-    by_model: bool = False
 
 
 COMPATIBLE = Verdict(Relation.COMPATIBLE)

@@ -199,6 +199,53 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Pair",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                ("cosine", models.FloatField(blank=True, null=True)),
+                (
+                    "relation",
+                    models.TextField(
+                        choices=[
+                            ("compatible", "compatible"),
+                            ("contradiction", "contradiction"),
+                            ("likely_restatement", "likely_restatement"),
+                            ("restatement", "restatement"),
+                        ]
+                    ),
+                ),
+                ("confidence", models.FloatField()),
+                ("older_sentence", models.IntegerField()),
+                ("newer_sentence", models.IntegerField()),
+                (
+                    "model",
+                    models.TextField(
+                        blank=True, help_text="The model that judged it; empty if only the rules have."
+                    ),
+                ),
+                ("waiting", models.BooleanField(help_text="Whether the model has yet to see it.")),
+                (
+                    "newer",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+                (
+                    "older",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Preferences",
             fields=[
                 (
@@ -454,6 +501,36 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                (
+                    "stage",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "New"),
+                            (1, "Nearest Few"),
+                            (2, "Without Vector"),
+                            (3, "Not English"),
+                            (4, "Retired"),
+                        ]
+                    ),
+                ),
+                (
+                    "memory",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="comparison",
+                        to="memories.memory",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["stage", "id"], name="comparison_by_stage")],
+            },
+        ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
@@ -469,6 +546,22 @@ class Migration(migrations.Migration):
             index=models.Index(
                 condition=models.Q(("status", "resolved")), fields=["decided_at"], name="item_resolved"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="pair",
+            index=models.Index(condition=models.Q(("waiting", True)), fields=["id"], name="pair_waiting"),
+        ),
+        migrations.AddIndex(
+            model_name="pair",
+            index=models.Index(
+                condition=models.Q(("relation", "compatible"), _negated=True),
+                fields=["relation"],
+                name="pair_with_finding",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pair",
+            constraint=models.UniqueConstraint(fields=("older", "newer"), name="pair_is_unique"),
         ),
         migrations.AddIndex(
             model_name="finding",

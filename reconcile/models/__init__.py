@@ -1,3 +1,4 @@
+from reconcile.models.detection import Comparison, Pair
 from reconcile.models.inbox import Item, Side
 from reconcile.models.names import NameBlocks, NamePair
 from reconcile.models.paid import Doubt, Recheck
@@ -5,11 +6,13 @@ from reconcile.models.runs import Finding, Preferences, Run
 from reconcile.models.schedule import Schedule
 
 __all__ = [
+    "Comparison",
     "Doubt",
     "Finding",
     "Item",
     "NameBlocks",
     "NamePair",
+    "Pair",
     "Preferences",
     "Recheck",
     "Run",

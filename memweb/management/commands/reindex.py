@@ -6,12 +6,14 @@ from memories import indexing
 from memweb.cli import text
 from memweb.cli.command import MemwebCommand
 from memweb.cli.output import Result, progress_bars
+from reconcile.scanning import backlog
 
 
 class Command(MemwebCommand):
     help = "Rebuild keywords, entity links and vectors. If it is stopped, the next one goes on from there."
 
     def run(self, options: Namespace) -> Result:
+        backlog.start_over()
         with progress_bars() as progress:
             report = indexing.reindex(progress)
         problem = report.not_embedded_because

@@ -28,7 +28,8 @@ def _lines(place: dict[str, str], state: Status) -> Iterator[str]:
     reindex = "; some vectors are from another model, so run `memweb reindex`" * bool(
         state.backlog["needs_reindex"]
     )
-    yield f"Backlog   {state.backlog['indexing']:,} to index{reindex}"
+    waiting = "{indexing:,} to index, {comparing:,} to compare, {judging:,} pairs to judge"
+    yield f"Backlog   {waiting.format_map(state.backlog)}{reindex}"
     yield "Models    " + ", ".join(f"{role}: {name or 'off'}" for role, name in state.models.items())
     if run := state.last_run:
         yield f"Last run  {text.when(run.started_at)} ({run.status}): {run_text.counts(run)}"

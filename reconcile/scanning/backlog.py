@@ -1,0 +1,97 @@
+"""Which memories and pairs still wait, and how processes share them."""
+
+from collections.abc import Callable, Collection, Generator, Sequence
+from time import sleep
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import F, Q, QuerySet
+
+from memories import bulk
+from memories.models import Memory
+from memories.vocabulary import ACTIVE, TASK
+from reconcile.models import Comparison, Pair
+
+Stage = Comparison.Stage
+WAIT_SECONDS = 0.1
+
+
+def add(memories: Sequence[Memory]) -> None:
+    rows = ((m.id, int(Stage.NEW if m.is_active else Stage.RETIRED)) for m in memories if m.type != TASK)
+    bulk.copy_rows(Comparison, ["memory_id", "stage"], rows)
+
+
+def follow(ids: Collection[UUID]) -> None:
+    """Keep up with memories that were retired or brought back."""
+    bulk.fetch(
+        """
+        INSERT INTO reconcile_comparison AS old (memory_id, stage)
+        SELECT m.id, CASE WHEN m.status = %(active)s THEN %(new)s ELSE %(retired)s END
+        FROM memories_memory m WHERE m.id = ANY(%(ids)s::uuid[]) AND m.type <> %(task)s AND (
+            m.status <> %(active)s
+            OR (SELECT stage FROM reconcile_comparison WHERE memory_id = m.id) = %(retired)s
+        )
+        ON CONFLICT (memory_id) DO UPDATE SET stage = excluded.stage WHERE old.stage <> excluded.stage
+        """,
+        {
+            "ids": list(ids),
+            "active": ACTIVE,
+            "task": TASK,
+            "new": int(Stage.NEW),
+            "retired": int(Stage.RETIRED),
+        },
+    )
+
+
+def start_over() -> None:
+    """Look for every memory's neighbours again. Pairs that were judged keep their verdicts."""
+    bulk.fetch(
+        "INSERT INTO reconcile_comparison (memory_id, stage) SELECT id, %s FROM memories_memory "
+        "WHERE status = %s AND type <> %s ON CONFLICT (memory_id) DO UPDATE SET stage = excluded.stage",
+        [int(Stage.NEW), ACTIVE, TASK],
+    )
+
+
+def memories_due() -> QuerySet[Comparison]:
+    """What a run has to compare."""
+    has_vector_now = Q(stage=Stage.WITHOUT_VECTOR, memory__embedding__model=settings.MEMWEB_EMBED_MODEL)
+    return Comparison.objects.filter(Q(stage__lte=Stage.NEAREST_FEW) | has_vector_now)
+
+
+def new_memories() -> QuerySet[Comparison]:
+    """What a worker can compare: with the embedder on, it lets indexing go first."""
+    new = Comparison.objects.filter(stage=Stage.NEW)
+    return new.filter(memory__backlog=None) if settings.MEMWEB_EMBED else new
+
+
+def pairs_due() -> QuerySet[Pair]:
+    return Pair.objects.filter(waiting=True, older__status=ACTIVE, newer__status=ACTIVE)
+
+
+def claimed(
+    due: QuerySet[Any], lock: bulk.Lock, size: int, while_waiting: Callable[[], None] | None = None
+) -> Generator[list[Any], None, None]:
+    """The rows of `due` in blocks, each held by a session lock, which a killed process loses at once.
+
+    Blocks that others hold are skipped, or with `while_waiting`, waited for. Close the iterator to leave early.
+    """
+    blocks = list(due.values_list(F("id") / size, flat=True).order_by(F("id") / size).distinct())
+    while blocks:
+        held_by_others = []
+        for block in blocks:
+            key = [int(lock), block % 2**31]
+            if not bulk.fetch("SELECT pg_try_advisory_lock(%s, %s)", key)[0][0]:
+                held_by_others.append(block)
+                continue
+            try:
+                if rows := list(due.filter(id__gte=block * size, id__lt=(block + 1) * size).order_by("id")):
+                    yield rows
+            finally:
+                if connection.is_usable():
+                    bulk.fetch("SELECT pg_advisory_unlock(%s, %s)", key)
+        blocks = held_by_others if while_waiting else []
+        if blocks and while_waiting:
+            while_waiting()
+            sleep(WAIT_SECONDS)

@@ -1,0 +1,49 @@
+"""From judged pairs to possible contradictions."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from memories import windows
+from memories.models import Memory
+from memories.vocabulary import ACTIVE
+from reconcile.detection.verdicts import Relation
+from reconcile.models import Finding, Item, Pair, Side
+
+RULES = "rules"
+
+
+def standing(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
+    """The contradictions between memories that are both still active."""
+    return pairs.filter(relation=Relation.CONTRADICTION, older__status=ACTIVE, newer__status=ACTIVE)
+
+
+def contradictions(pairs: QuerySet[Pair]) -> list[Finding]:
+    """A finding for each contradiction that nobody has been shown, most confident first."""
+    shown = Side.objects.filter(memory=OuterRef("older"), item__sides__memory=OuterRef("newer"))
+    shown = shown.filter(item__status__in=[Item.Status.OPEN, Item.Status.RESOLVED])
+    unseen = list(standing(pairs).filter(~Exists(shown)).order_by("-confidence", "id"))
+    if not unseen:
+        return []
+    from reconcile.detection.reasons import explain
+
+    ids = {each for pair in unseen for each in (pair.older_id, pair.newer_id)}
+    memories = {memory.id: memory for memory in Memory.objects.filter(id__any=ids)}
+    found = []
+    for pair in unseen:
+        older, newer = memories.get(pair.older_id), memories.get(pair.newer_id)
+        if older and newer and windows.overlap(older, newer):
+            old_quote, new_quote, reason = explain(
+                older.body, newer.body, pair.older_sentence, pair.newer_sentence
+            )
+            found.append(
+                Finding(
+                    kind=Finding.Kind.POSSIBLE,
+                    category=Finding.Category.CONTRADICTION,
+                    workspace=newer.workspace,
+                    subjects=[newer.id, older.id],
+                    quotes=[new_quote, old_quote],
+                    reason=reason,
+                    confidence=pair.confidence,
+                    model=pair.model or RULES,
+                )
+            )
+    return found

@@ -1,0 +1,132 @@
+"""The two steps of a scan: pairing memories by rule, and having the model judge the pairs."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from memories import bulk, windows
+from memories.models import Memory
+from reconcile.detection.detector import Detector, decide
+from reconcile.detection.judge import Judge
+from reconcile.detection.reading import read, sentences_of
+from reconcile.detection.verdicts import Verdict
+from reconcile.models import Comparison, Pair
+from reconcile.scanning.candidates import Neighbourhood
+
+Stage = Comparison.Stage
+_COLUMNS = ("id", "workspace", "body", "created_at", "valid_from", "valid_until")
+
+
+def pair_up(
+    rows: Sequence[Comparison], neighbourhood: Neighbourhood, detector: Detector, fully: bool
+) -> None:
+    """Compare memories with their candidates, and save the pairs that matter together with the progress."""
+    ids = [row.memory_id for row in rows]
+    memories = _load(ids)
+    own = [memories[each] for each in ids if each in memories]
+    candidates = neighbourhood.candidates(own, detector)
+    memories |= _load({other for found in candidates.values() for other in found} - memories.keys())
+    pairs: list[Pair] = []
+    for memory in own:
+        found = [
+            (*in_order(memory, memories[other]), cosine)
+            for other, cosine in candidates[memory.id].items()
+            if other in memories
+        ]
+        found = [each for each in found if windows.overlap(each[0], each[1])]
+        for n, examined in detector.shortlist([(a.body, b.body, cosine) for a, b, cosine in found]).items():
+            older, newer, cosine = found[n]
+            pairs.append(
+                new_pair(older.id, newer.id, cosine, examined.verdict, waiting=bool(examined.questions))
+            )
+    stages = {m.id: _next_stage(m, m.id in neighbourhood.lacks_vector, fully) for m in own}
+    with transaction.atomic():
+        remember(pairs)
+        # A row that a writer holds is being retired or erased, and must not be waited for.
+        free = Comparison.objects.filter(memory__any=ids).exclude(stage=Stage.RETIRED)
+        mine = list(free.select_for_update(skip_locked=True).values_list("memory_id", flat=True))
+        for stage in {stages.get(each) for each in mine}:
+            chosen = [each for each in mine if stages.get(each) == stage]
+            if stage is None:
+                bulk.fetch("DELETE FROM reconcile_comparison WHERE memory_id = ANY(%s::uuid[])", [chosen])
+            else:
+                Comparison.objects.filter(memory__any=chosen).update(stage=stage)
+
+
+def _load(ids: Iterable[UUID]) -> dict[UUID, Memory]:
+    return {memory.id: memory for memory in Memory.objects.comparable().filter(id__any=ids).only(*_COLUMNS)}
+
+
+def in_order(a: Memory, b: Memory) -> tuple[Memory, Memory]:
+    return (a, b) if a.arrival < b.arrival else (b, a)
+
+
+def _next_stage(memory: Memory, lacks_vector: bool, fully: bool) -> int | None:
+    if not fully:
+        return Stage.NEAREST_FEW
+    if lacks_vector:
+        return Stage.WITHOUT_VECTOR
+    return None if read(memory.body).is_english else Stage.NOT_ENGLISH
+
+
+def new_pair(
+    older: UUID,
+    newer: UUID,
+    cosine: float | None,
+    verdict: Verdict,
+    *,
+    waiting: bool = False,
+    model: str = "",
+) -> Pair:
+    return Pair(
+        older_id=older, newer_id=newer, cosine=cosine, waiting=waiting, **_columns_of(verdict), model=model
+    )
+
+
+def _columns_of(verdict: Verdict) -> dict[str, object]:
+    return {
+        name: getattr(verdict, name)
+        for name in ("relation", "confidence", "older_sentence", "newer_sentence")
+    }
+
+
+def remember(pairs: Sequence[Pair]) -> None:
+    """Save pairs that are not known yet, in one order, so that two processes cannot deadlock."""
+    columns = [field.attname for field in Pair._meta.concrete_fields if not field.primary_key]
+    names = ", ".join(columns)
+    if pairs:
+        bulk.fetch(
+            f"INSERT INTO reconcile_pair ({names}) SELECT {names} "
+            "FROM json_populate_recordset(NULL::reconcile_pair, %s) ORDER BY newer_id, older_id "
+            "ON CONFLICT DO NOTHING",
+            [bulk.to_json([{column: getattr(pair, column) for column in columns} for pair in pairs])],
+        )
+
+
+def judge_pairs(pairs: Sequence[Pair], detector: Detector, judge: Judge) -> None:
+    """Ask the model, outside any transaction, and save its verdicts."""
+    memories = _load({each for pair in pairs for each in (pair.older_id, pair.newer_id)})
+    pairs = [pair for pair in pairs if pair.older_id in memories and pair.newer_id in memories]
+    texts = [(memories[pair.older_id].body, memories[pair.newer_id].body) for pair in pairs]
+    if detector.embedder:
+        detector.prepare(
+            text for both in texts if sum(len(sentences_of(t)) for t in both) > 2 for text in both
+        )
+    examinations = [detector.examine(*both, pair.cosine) for both, pair in zip(texts, pairs, strict=True)]
+    states = [
+        {
+            "id": pair.id,
+            "waiting": False,
+            "model": judge.name if examined.questions else "",
+            **_columns_of(verdict),
+        }
+        for pair, examined, verdict in zip(pairs, examinations, decide(judge, examinations), strict=True)
+    ]
+    if states:
+        assignments = ", ".join(f"{column} = new.{column}" for column in states[0] if column != "id")
+        bulk.fetch(
+            f"UPDATE reconcile_pair old SET {assignments} FROM json_populate_recordset(NULL::reconcile_pair, %s) new "
+            "WHERE old.id = new.id AND old.id = ANY(%s::bigint[])",
+            [bulk.to_json(states), [pair.id for pair in pairs]],
+        )

@@ -1,0 +1,152 @@
+"""Working off the detector's backlog: all of it in a run, or a slice of it in a worker."""
+
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from django.db.models import QuerySet
+
+from memories import bulk, indexing
+from memories.errors import ModelUnavailable
+from memories.models import Memory
+from reconcile import workers
+from reconcile.detection.judge import judge_name, load_judge
+from reconcile.models import Comparison, Pair, Preferences, Run
+from reconcile.runs import applying, preferences
+from reconcile.runs.context import RunContext
+from reconcile.scanning import backlog, findings
+
+if TYPE_CHECKING:
+    from reconcile.detection.detector import Detector
+
+NEAREST_IN_A_RUN, NEAREST_IN_A_WORKER = 20, 5
+MEMORIES_PER_BLOCK, PAIRS_PER_BLOCK = 512, 48
+SLICE_SECONDS = 3
+Lock, Stage = bulk.Lock, Comparison.Stage
+
+
+def scan(context: RunContext) -> None:
+    """Compare and judge whatever is due, and note what could not be checked. With nothing due, load nothing."""
+    context.count_scanned(Memory.objects.active().count())
+    _compare_all(context)
+    try:
+        _judge_all(context)
+    except ModelUnavailable as error:
+        context.note(
+            f"Only the rules ran, so reworded contradictions and restatements were not checked. {error}"
+        )
+    if count := Comparison.objects.filter(stage=Stage.WITHOUT_VECTOR).count():
+        why = indexing.try_embedder()[1] or "Run `memweb reindex`."
+        context.note(f"Memories without a vector ({count:,}) were compared by shared words only. {why}")
+    if count := Comparison.objects.filter(stage=Stage.NOT_ENGLISH).count():
+        context.note(
+            f"Memories in other languages ({count:,}) were checked for changed numbers and negation only."
+        )
+
+
+def _new_detector() -> "Detector":
+    from reconcile.detection.detector import Detector
+
+    return Detector(indexing.try_embedder()[0])
+
+
+def _compare_all(context: RunContext) -> None:
+    due, done = backlog.memories_due(), 0
+    if not (total := due.count()):
+        return
+    from reconcile.scanning.candidates import Neighbourhood
+    from reconcile.scanning.pairs import pair_up
+
+    def report() -> None:
+        context.progress(min(done, total), total)
+
+    report()
+    neighbourhood = Neighbourhood(NEAREST_IN_A_RUN)
+    with closing(backlog.claimed(due, Lock.COMPARING, MEMORIES_PER_BLOCK, report)) as blocks:
+        for rows in blocks:
+            pair_up(rows, neighbourhood, _new_detector(), fully=True)
+            done += len(rows)
+            workers.announce_write()
+            report()
+    bulk.refresh_statistics(done, "reconcile_pair", "reconcile_comparison")
+
+
+def _judge_all(context: RunContext) -> None:
+    if name := judge_name():
+        Pair.objects.filter(waiting=False).exclude(model__in=["", name]).update(waiting=True)
+    due = backlog.pairs_due()
+    total = due.count()
+    if name and not total:
+        return
+    judge, done = load_judge(), 0
+    from reconcile.scanning.pairs import judge_pairs
+
+    def report() -> None:
+        context.progress(done, total)
+
+    report()
+    with closing(backlog.claimed(due, Lock.JUDGING, PAIRS_PER_BLOCK, report)) as blocks:
+        for pairs in blocks:
+            judge_pairs(pairs, _new_detector(), judge)
+            # Workers may have judged others meanwhile.
+            done = max(done, total - Pair.objects.filter(waiting=True, id__gt=pairs[-1].id).count())
+            report()
+    context.progress(total, total)
+
+
+def work_a_slice() -> int:
+    """For a worker: a few seconds of what nobody else is doing. Returns how many memories and pairs that was.
+
+    New memories meet their 5 nearest, and the model judges waiting pairs, a live run's included.
+    Possible contradictions go to the inbox.
+    """
+    if "contradictions" not in preferences.enabled_passes(Preferences.load()):
+        return 0
+    return _compare_some() + _judge_some()
+
+
+def _compare_some() -> int:
+    due = backlog.new_memories()
+    if not due.exists():
+        return 0
+    from reconcile.scanning.candidates import Neighbourhood
+    from reconcile.scanning.pairs import pair_up
+
+    neighbourhood, done, deadline = Neighbourhood(NEAREST_IN_A_WORKER), 0, time.monotonic() + SLICE_SECONDS
+    with closing(backlog.claimed(due, Lock.COMPARING, MEMORIES_PER_BLOCK)) as blocks:
+        for rows in blocks:
+            pair_up(rows, neighbourhood, _new_detector(), fully=False)
+            _file(Pair.objects.filter(newer__any=[row.memory_id for row in rows]))
+            done += len(rows)
+            if time.monotonic() > deadline:
+                break
+    return done
+
+
+def _judge_some() -> int:
+    due, done = backlog.pairs_due(), 0
+    if not (judge_name() and due.exists()):
+        return 0
+    from reconcile.scanning.pairs import judge_pairs
+
+    try:
+        judge, deadline = load_judge(), time.monotonic() + SLICE_SECONDS
+        with closing(backlog.claimed(due, Lock.JUDGING, PAIRS_PER_BLOCK)) as blocks:
+            for pairs in blocks:
+                judge_pairs(pairs, _new_detector(), judge)
+                _file(Pair.objects.filter(id__any=[pair.id for pair in pairs]))
+                done += len(pairs)
+                if time.monotonic() > deadline:
+                    break
+    except ModelUnavailable:
+        # The pairs go on waiting, and the next run reports the cause.
+        return 0
+    return done
+
+
+def _file(pairs: QuerySet[Pair]) -> None:
+    """A live run files what it scans, so that its report and a preview stay true."""
+    if not Run.objects.filter(status=Run.Status.RUNNING, passes__contains=["contradictions"]).exists():
+        applying.file_possible(
+            findings.contradictions(pairs.filter(waiting=False) if judge_name() else pairs)
+        )
