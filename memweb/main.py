@@ -21,7 +21,8 @@ def main() -> int:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. No expected failure leaves here as an exception."""
-    as_json = output.wants_json(arguments)
+    # An MCP client reads stdout as the protocol, and shows stderr to its user.
+    as_json = "--json" in arguments if "mcp" in arguments[:1] else output.wants_json(arguments)
     try:
         return _dispatch(list(arguments))
     except MemwebError as error:

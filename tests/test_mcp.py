@@ -13,7 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters
 from memories.models import Backlog
 from memweb.mcp import calls
 from tests.api_support import furnish
-from tests.support import MEMWEB, active_texts, wait_until, write
+from tests.support import MEMWEB, active_texts, command, wait_until, write
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -152,3 +152,9 @@ def test_the_handshake_needs_no_model_or_database_and_stdout_has_only_the_protoc
         assert not Path(env["MEMWEB_HOME"]).exists()
         assert server.communicate()[0] == b""
     assert server.returncode == 0
+
+
+def test_a_server_that_cannot_start_says_why_on_stderr():
+    outcome = command("mcp", env=os.environ | {"MEMWEB_EMBED": "perhaps"})
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "MEMWEB_EMBED" in outcome.err

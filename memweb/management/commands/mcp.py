@@ -13,7 +13,10 @@ class Command(MemwebCommand):
 
     def run(self, options: Namespace) -> None:
         import asyncio
+        import signal
 
         from memweb.mcp.server import serve
 
+        # KeyboardInterrupt would wait for the thread that reads stdin. An open transaction rolls back.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(serve(options.workspace))
