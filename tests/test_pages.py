@@ -118,6 +118,13 @@ def test_bulk_reaches_unlisted_items_but_none_that_changed_after_the_page_was_sh
     assert [text for text in active_texts() if "chat" in text] == [timeout_of("chat", 10)]
 
 
+def test_a_bulk_answer_leaves_the_kinds_that_it_does_not_fit(client):
+    question, [conflict] = entity_question(), conflicts("mail")
+    shown_at = client.get("/conflicts/bulk/").context["shown_at"]
+    client.post("/conflicts/bulk/", {"rule": "fold", "item": [question, conflict], "shown_at": shown_at})
+    assert open_items() == {conflict} and Item.objects.get(id=question).resolution == "fold"
+
+
 def test_a_held_back_finding_says_why_and_is_carried_out_when_approved(client):
     write_twice(*(f"Locker {number} sticks." for number in range(11)))
     run = reconcile("invariants").run.id

@@ -100,12 +100,11 @@ def bulk_answers(rule: str, item_ids: Collection[UUID], shown_at: UUID) -> dict[
     seen: dict[UUID, list[UUID]] = defaultdict(list)
     for item, memory in sides.order_by("memory__created_at", "memory_id").values_list("item", "memory"):
         seen[item].append(memory)
-    return {
-        item: Answer(
-            actions[kind], str(seen[item][0]) if rule == "oldest" and seen[item] else None, seen=seen[item]
-        )
-        for item, kind in items.values_list("id", "kind")
-    }
+    answers = {}
+    for item, kind in items.values_list("id", "kind"):
+        oldest = str(seen[item][0]) if rule == "oldest" and seen[item] else None
+        answers[item] = Answer(actions[kind], oldest, seen=None if kind == Kind.ENTITY else seen[item])
+    return answers
 
 
 def items_about(memory_id: UUID, limit: int) -> list[Item]:

@@ -191,4 +191,4 @@ def _entity_card(item: Item) -> Card:
             }
         )
     apart = Choice("0", "Different things", "They stay apart and are not raised again.", Action.KEEP_BOTH)
-    return Card(item, sides, [apart])
+    return Card(item, sides, [apart], [entity.id for entity in pair])
