@@ -64,7 +64,7 @@ def _name_at(words: list[str], start: int) -> tuple[str, int]:
     if first.istitle() and first.isalpha() and _opens_sentence(words, start):
         if len(parts) == 1 and not _reads_as_subject(first, words[start : start + 2]):
             return "", end
-        if len(parts) > 1 and (first.lower() in COMMANDS or (parts[1][0].isdigit() and _is_ordinary(first))):
+        if len(parts) > 1 and (first.lower() in COMMANDS or (parts[1][0].isdigit() and is_ordinary(first))):
             return "", start + 1
     return " ".join(parts), end
 
@@ -123,7 +123,7 @@ def _opens_sentence(words: list[str], at: int) -> bool:
     return before in _BULLETS or before.rstrip("\"'”’)]*")[-1:] in _SENTENCE_ENDS
 
 
-def _is_ordinary(word: str) -> bool:
+def is_ordinary(word: str) -> bool:
     lower = word.lower()
     return (
         lower in COMMON
@@ -134,7 +134,7 @@ def _is_ordinary(word: str) -> bool:
 
 def _reads_as_subject(word: str, written: list[str]) -> bool:
     """Whether a lone capitalised word that opens a sentence is used as a name is: owner or subject."""
-    if _is_ordinary(word):
+    if is_ordinary(word):
         return False
     if written[0].endswith(("'s", "’s")):
         return True

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from memories.embedder import Embedder
     from reconcile.detection.judge import Judge
 
-COSINE_FLOOR = 0.3
-LEAST_PROMISE = 0.05
+LEAST_COSINE = 0.2
 LEAST_CONFIDENCE = 0.5
-# The model sees this many of a memory's neighbours, and this many pairs of sentences from each.
-MODEL_PAIRS_PER_MEMORY = 3
-SENTENCE_PAIRS = 2
+# What the model sees of a memory's neighbours: the most promising if it reaches the first of these, and so on.
+LEAST_PROMISES = (0.004, 0.04, 0.25, 0.6)
+# A second pair of sentences from the same two memories is asked about only if it is this close.
+SECOND_SENTENCE_COSINE = 0.6
 SENTENCE_PAIRS_ALIGNED = 24
 # Below this in one direction, the other direction is not worth a call.
 WORTH_REVERSING = 0.15
@@ -37,7 +37,6 @@ class Question(NamedTuple):
     newer: str
     sentences: tuple[int, int] | None
     features: scoring.Features
-    promise: float
 
 
 @dataclass
@@ -49,9 +48,11 @@ class Examination:
     verdict: Verdict = COMPATIBLE
     questions: list[Question] = field(default_factory=list)
 
-    @property
-    def promise(self) -> float:
-        return max((question.promise for question in self.questions), default=0.0)
+    def promise(self, cosines: Sequence[float]) -> float:
+        """How likely the model is to find something, given the cosines of the memory's neighbours."""
+        if self.verdict != COMPATIBLE:
+            return 1.0
+        return max(scoring.score("promise", scoring.gate_features(q.features, cosines)) for q in self.questions)
 
 
 class Detector:
@@ -78,8 +79,9 @@ class Detector:
     def shortlist(self, pairs: Sequence[tuple[str, str, float | None]]) -> dict[int, Examination]:
         """Of one memory's pairs (older, newer, cosine), those with a finding or a question, by position."""
         examined = {n: self.examine(*pair) for n, pair in enumerate(pairs)}
-        open_ones = sorted((n for n in examined if examined[n].questions), key=lambda n: -examined[n].promise)
-        asked = set(open_ones[:MODEL_PAIRS_PER_MEMORY])
+        cosines = sorted((cosine for _, _, cosine in pairs if cosine is not None), reverse=True)
+        ranked = sorted(((each.promise(cosines), n) for n, each in examined.items() if each.questions), reverse=True)
+        asked = {n for (promise, n), least in zip(ranked, LEAST_PROMISES, strict=False) if promise >= least}
         return {n: each for n, each in examined.items() if n in asked or each.verdict != COMPATIBLE}
 
     def examine(self, older: str, newer: str, cosine: float | None) -> Examination:
@@ -103,15 +105,15 @@ class Detector:
                 found.verdict = Verdict(Relation.CONTRADICTION, RULE_CONFIDENCE[clash], i, j)
                 if clash == Clash.SLOT:
                     return Examination(older, newer, found.verdict)
-            if a.is_english and b.is_english:
-                features = scoring.pair_features(a, b, closeness)
-                promise = 1.0 if clash else scoring.score("promise", features)
-                if promise >= LEAST_PROMISE:
-                    passages = _in_context(ours, i, bool(j)), _in_context(theirs, j, bool(i))
-                    found.questions.append(Question(*passages, (i, j), features, promise))
-        found.questions = sorted(found.questions, key=lambda question: -question.promise)[:SENTENCE_PAIRS]
-        if len(ours) + len(theirs) > 2 and _may_restate(read(older), read(newer), cosine):
-            found.questions.append(Question(older, newer, None, {}, found.promise or LEAST_PROMISE))
+            is_wanted = not found.questions or (len(found.questions) == 1 and closeness >= SECOND_SENTENCE_COSINE)
+            if a.is_english and b.is_english and (is_wanted or (found.verdict[2:] == (i, j) and clash)):
+                passages = _in_context(ours, i, bool(j)), _in_context(theirs, j, bool(i))
+                found.questions.append(Question(*passages, (i, j), scoring.pair_features(a, b, closeness)))
+        if len(ours) + len(theirs) > 2:
+            a, b = read(older), read(newer)
+            closeness = _likeness(a, b) if cosine is None else cosine
+            if closeness >= WHOLE_TEXT_COSINE and _may_restate(a, b):
+                found.questions.append(Question(older, newer, None, scoring.pair_features(a, b, closeness)))
         return found
 
     def _closest_sentences(
@@ -120,7 +122,7 @@ class Detector:
         ours, theirs = sentences_of(older), sentences_of(newer)
         if len(ours) == len(theirs) == 1:
             cosine = _likeness(read(older), read(newer)) if cosine is None else cosine
-            return [(0, 0, cosine)] if cosine >= COSINE_FLOOR else []
+            return [(0, 0, cosine)] if cosine >= LEAST_COSINE else []
         if self.embedder and cosine is not None:
             closeness = self.sentence_vectors(older) @ self.sentence_vectors(newer).T
         else:
@@ -131,7 +133,7 @@ class Detector:
         closeness[:, [read(b).terms in agreed for b in theirs]] = 0
         best = np.argsort(-closeness, axis=None, kind="stable")[:SENTENCE_PAIRS_ALIGNED]
         places = (divmod(place, len(theirs)) for place in best.tolist())
-        return [(i, j, float(closeness[i, j])) for i, j in places if closeness[i, j] >= COSINE_FLOOR]
+        return [(i, j, float(closeness[i, j])) for i, j in places if closeness[i, j] >= LEAST_COSINE]
 
 
 def _likeness(a: Reading, b: Reading) -> float:
@@ -140,10 +142,9 @@ def _likeness(a: Reading, b: Reading) -> float:
     return 0.25 + 0.75 * shared / (len(a.content) * len(b.content)) ** 0.5 if shared else 0.0
 
 
-def _may_restate(a: Reading, b: Reading, cosine: float | None) -> bool:
+def _may_restate(a: Reading, b: Reading) -> bool:
     sizes = sorted((len(a.content), len(b.content)))
-    is_close = (_likeness(a, b) if cosine is None else cosine) >= WHOLE_TEXT_COSINE
-    return is_close and a.is_english and b.is_english and sizes[1] <= 2 * sizes[0]
+    return a.is_english and b.is_english and sizes[1] <= 2 * sizes[0]
 
 
 def _stands_alone(parts: Sequence[str], at: int) -> bool:

@@ -44,8 +44,8 @@ def negation_differs(a: Reading, b: Reading) -> bool:
 
 def opposites(a: Reading, b: Reading) -> tuple[str, str] | None:
     """A word of each text that denies one of the other: "enabled" and "disabled"."""
-    only_a = [word for word, term in zip(a.words, a.terms, strict=True) if term not in b.terms]
-    only_b = [word for word, term in zip(b.words, b.terms, strict=True) if term not in a.terms]
+    shared = set(a.terms).intersection(b.terms)
+    only_a, only_b = ([w for w, t in zip(r.words, r.terms, strict=True) if t not in shared] for r in (a, b))
     for ours, theirs, step in ((only_a, set(only_b), 1), (only_b, set(only_a), -1)):
         poles = {english.POLES[word]: word for word in sorted(theirs) if word in english.POLES}
         for word in ours:
@@ -96,7 +96,7 @@ def unmatched_names(ours: Reading, theirs: Reading) -> list[str]:
         for n, (written, word, term) in enumerate(zip(ours.written, ours.words, ours.terms, strict=True))
         if term in ours.names
         and word not in known
-        and not (term in theirs.terms and (n == 0 or term not in theirs.names or term in english.WEEKDAYS))
+        and not (term in theirs.content and (n == 0 or term not in theirs.names or term in english.WEEKDAYS))
         and not (
             len(short := written.removesuffix("s")) > 1 and short.isupper() and short.lower() in initials
         )

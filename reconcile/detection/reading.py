@@ -10,11 +10,12 @@ from itertools import pairwise
 import Stemmer
 
 from memories.claims import sentences
-from memories.ordinary_words import COMMANDS, COMMON, GRAMMAR
+from memories.names import is_ordinary
+from memories.ordinary_words import COMMANDS, GRAMMAR
 from reconcile.detection import vocabulary as english
 from reconcile.detection.amounts import Amount, amount_at, plain_amounts
 
-LONGEST_SUBJECT = 16
+LONGEST_SUBJECT, PLAIN_SUBJECT = 16, 5
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _TOKEN = re.compile(
@@ -65,6 +66,8 @@ class Reading:
             is_inflected = word in english.PAST_MARKERS or (word.endswith(("s", "ed")) and word != "'s")
             if is_inflected and self.terms[n] not in self.names and before not in english.BEFORE_NOUNS:
                 return n
+            if n >= PLAIN_SUBJECT and self.terms[n] not in self.names:
+                break
         return 0
 
     @cached_property
@@ -121,7 +124,7 @@ def read(text: str) -> Reading:
             amounts[term] = amount
         else:
             term = stem(word)
-            if _is_name(token, opens=at == 0):
+            if _is_name(token, opens=at == 0) and not (at == 0 and lowered[1:2] == ["are"] and token.istitle()):
                 names.add(term)
         written.append(token)
         words.append(word)
@@ -163,8 +166,7 @@ def _is_name(token: str, opens: bool) -> bool:
         return token == "US"
     if word in english.MONTHS or word in english.WEEKDAYS:
         return True
-    is_ordinary = word in COMMON or word in COMMANDS or word.removesuffix("s") in COMMON
-    return word not in GRAMMAR and not (opens and token.istitle() and is_ordinary)
+    return word not in GRAMMAR and not (opens and token.istitle() and (word in COMMANDS or is_ordinary(word)))
 
 
 def _is_english(tokens: list[str]) -> bool:

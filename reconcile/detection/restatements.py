@@ -65,7 +65,7 @@ def _in_step(a: Reading, b: Reading) -> bool:
     """The shared words are in one order, but for a phrase that moved from one end to the other."""
     places = [place for term, place in guards.shared_places(a, b) if term in a.content]
     drops = sum(later < earlier for earlier, later in itertools.pairwise(places))
-    repeated = [[term for term in r.terms if term in a.content & b.content] for r in (a, b)]
-    if len(repeated[0]) != len(repeated[1]):
+    shared = a.content & b.content
+    if sum(term in shared for term in a.terms) != sum(term in shared for term in b.terms):
         return False
     return not drops or (drops == 1 and places[-1] < places[0])

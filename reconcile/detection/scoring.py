@@ -1,6 +1,6 @@
 """Small logistic scores over cheap features. `bench/fit_scores.py` fits their weights.
 
-Every feature depends on the two texts alone, so a pair scores the same in any store and any order of work.
+A verdict depends on the two texts alone, so a pair scores the same in any store and any order of work.
 """
 
 import json
@@ -15,6 +15,8 @@ from reconcile.detection.reading import Reading
 from reconcile.detection.verdicts import Inference
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+# The cosine of unrelated texts, which stands in for missing neighbours.
+BACKGROUND = 0.2
 
 Features = dict[str, float]
 
@@ -25,8 +27,15 @@ def pair_features(a: Reading, b: Reading, cosine: float) -> Features:
     kinds_a = {amount.kind for term, amount in a.amounts.items() if term not in b.amounts}
     kinds_b = {amount.kind for term, amount in b.amounts.items() if term not in a.amounts}
     subjects = [r.content.intersection(r.terms[: r.verb_at]) for r in (a, b)]
+    gap = alignment.gap_between(a, b)
+    in_line = (gap.start + len(a.words) - gap.end_a) / max(1, min(len(a.words), len(b.words)))
     return {
         "bias": 1,
+        "in_line": in_line,
+        "same_predicate": gap.start > a.verb_at > 0 and in_line >= 0.6,
+        "both_name_more": bool(a.names - b.content and b.names - a.content),
+        "both_have_amounts": bool(a.amounts and b.amounts),
+        "length_gap": abs(len(a.words) - len(b.words)) / max(len(a.words), len(b.words), 1),
         "cosine": cosine,
         "overlap": shared / max(1, min(len(a.content), len(b.content))),
         "shared_words": min(shared, 3) / 3,
@@ -42,6 +51,13 @@ def pair_features(a: Reading, b: Reading, cosine: float) -> Features:
         "exception": not english.EXCEPTIONS.isdisjoint(words),
         "sweeping": not english.SWEEPING.isdisjoint(words),
     }
+
+
+def gate_features(pair: Features, cosines: Sequence[float]) -> Features:
+    """Adds how far the pair stands out among a memory's neighbours, whose `cosines` come best first."""
+    crowd = [*cosines[2:5], BACKGROUND, BACKGROUND, BACKGROUND][:3]
+    closer = sum(cosine > pair["cosine"] + 1e-4 for cosine in cosines[:5])
+    return pair | {"crowd": sum(crowd) / 3, "rank": math.log(1 + closer)}
 
 
 def model_features(pair: Features, answers: Sequence[Inference]) -> Features:
@@ -66,10 +82,10 @@ def _log_odds(probability: float) -> float:
 
 
 @cache
-def _weights() -> dict[str, dict[str, float]]:
+def weights() -> dict[str, dict[str, float]]:
     return json.loads(WEIGHTS.read_bytes())
 
 
 def score(name: str, features: Mapping[str, float]) -> float:
     """`promise`: is the pair worth a model call? `adapted` and `plain`: is it a contradiction?"""
-    return 1 / (1 + math.exp(-sum(weight * features[each] for each, weight in _weights()[name].items())))
+    return 1 / (1 + math.exp(-sum(weight * features[each] for each, weight in weights()[name].items())))

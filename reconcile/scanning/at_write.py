@@ -13,12 +13,11 @@ from memories.models import Memory
 from memories.nearby import BatchVectors, Near, nearby
 from memories.progress import Progress
 from memories.vocabulary import TASK
-from reconcile.detection.detector import Detector, Examination, decide
+from reconcile.detection.detector import LEAST_COSINE, Detector, Examination, decide
 from reconcile.detection.judge import load_judge
 from reconcile.detection.reasons import explain
 from reconcile.detection.verdicts import Relation, Verdict
 from reconcile.scanning import pairs
-from reconcile.scanning.candidates import LEAST_COSINE
 
 NEAREST = 5
 OPS_PER_STEP = 32

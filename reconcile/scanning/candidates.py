@@ -12,7 +12,7 @@ from memories import bulk, neighbours, vectors
 from memories.models import Memory
 from memories.names import names_in
 from memories.terms import text_terms
-from reconcile.detection.detector import Detector
+from reconcile.detection.detector import LEAST_COSINE, Detector
 from reconcile.detection.reading import sentences_of
 
 # A term that more memories hold says little about any two of them.
@@ -22,7 +22,6 @@ BY_NAME = 3
 # A sentence deep in a long memory hardly shows in the memory's vector, so it looks for neighbours itself.
 BY_SENTENCE = 3
 SENTENCES_PER_MEMORY = 64
-LEAST_COSINE = 0.2
 
 Candidates = dict[UUID, float | None]
 
