@@ -22,13 +22,14 @@ app.conf.update(
     task_default_queue=broker.QUEUE,
     task_ignore_result=True,
     worker_enable_remote_control=False,
-    worker_prefetch_multiplier=1,
+    # At its limit, Celery's blocking loop pauses for two seconds. A worker always has a thread free anyway.
+    worker_prefetch_multiplier=0,
     beat_schedule={
         "tick": {
             "task": "memweb.tick",
             "schedule": settings.MEMWEB_TICK_SECONDS,
             # Ticks that piled up while no worker ran are dropped.
-            "options": {"expires": settings.MEMWEB_TICK_SECONDS + 30},
+            "options": {"expires": 2 * settings.MEMWEB_TICK_SECONDS + 2},
         }
     },
 )

@@ -1,4 +1,4 @@
-"""The tasks. Each carries at most an id and finds its work in the store, so it can be lost or repeated."""
+"""The tasks. Each carries at most an id or a count and finds its work in the store, so it can be lost or repeated."""
 
 import threading
 from collections.abc import Callable
@@ -10,9 +10,13 @@ from django.db import close_old_connections
 
 from memories import indexing
 from memweb.background.app import app, prepare_broker
+from reconcile import workers
 from reconcile.models import Run
 from reconcile.runs import queueing, schedule
 from reconcile.runs.context import Stopped
+from reconcile.scanning import scan
+
+MOST_OFFERS = 8
 
 stopping = threading.Event()
 runs_under_way: set[int] = set()
@@ -31,11 +35,14 @@ class Chore:
         self.busy = threading.Lock()
         self.asked = False
 
-    def step(self, task: Task) -> int:
+    def step(self, task: Task, offers: int) -> None:
         """Do a slice, and queue `task` again if there may be more."""
         self.asked = True
         if not self.busy.acquire(blocking=False):
-            return 0
+            # The broker cannot tell that this worker is at it already, and another may have nothing to do.
+            if offers < MOST_OFFERS and workers.count() > 1:
+                task.apply_async([offers + 1], countdown=0.2)
+            return
         try:
             self.asked = False
             done = self.do_slice()
@@ -43,21 +50,28 @@ class Chore:
             self.busy.release()
         if done or self.asked:
             task.delay()
-        return done
 
 
 def _index_slice() -> int:
     report = indexing.index_backlog(most=indexing.CHUNK, wait=False)
     # What a failing model leaves in the backlog waits for the next tick, or this would spin.
-    return 0 if report.not_embedded_because and not indexing.is_rebuilding() else report.indexed
+    if report.indexed and (not report.not_embedded_because or indexing.is_rebuilding()):
+        return report.indexed
+    judge.delay()
+    return 0
 
 
-_indexing = Chore(_index_slice)
+_indexing, _judging = Chore(_index_slice), Chore(scan.work_a_slice)
 
 
 @app.task(name="memweb.index")
-def index() -> None:
-    _indexing.step(index)
+def index(offers: int = 0) -> None:
+    _indexing.step(index, offers)
+
+
+@app.task(name="memweb.judge")
+def judge(offers: int = 0) -> None:
+    _judging.step(judge, offers)
 
 
 def _stop_with_worker(run: Run) -> None:

@@ -28,7 +28,6 @@ log = logging.getLogger("memweb.worker")
 
 def work(on_ready: Callable[[], None]) -> None:
     """Never returns. Threads rather than processes, so that each model is in memory once."""
-    os.nice(NICENESS)
     prepare_broker()
     consumer = app.WorkController(
         hostname=f"memweb-{os.getpid()}@{socket.gethostname()}",
@@ -38,6 +37,7 @@ def work(on_ready: Callable[[], None]) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
+    os.nice(NICENESS)
     consuming = threading.Thread(target=consumer.start, daemon=True)
     try:
         consuming.start()
