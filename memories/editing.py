@@ -24,7 +24,9 @@ class Correction(Input):
     title: Text | None = None
     reason: Text | None = None
     valid_from: Moment | None = None
-    type: MemoryType | None = Field(None, validation_alias=TYPE_KEYS, description="Default: as it was.")
+    type: MemoryType | None = Field(
+        default=None, validation_alias=TYPE_KEYS, description="Default: as it was."
+    )
 
     @model_validator(mode="after")
     def _has_text(self) -> Self:

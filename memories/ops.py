@@ -92,8 +92,9 @@ class Line:
     malformed: InvalidInput | None = None
 
 
-def listed_ops(ops: list[Any]) -> list[Line]:
-    return [Line(f"op {index}", raw) for index, raw in enumerate(ops)]
+def listed_ops(ops: list[Any]) -> Iterator[Line]:
+    """Lazily, so that a list past the limit is refused without being walked."""
+    return (Line(f"op {index}", raw) for index, raw in enumerate(ops))
 
 
 def read_lines(stream: TextIO) -> Iterator[Line]:

@@ -12,6 +12,7 @@ from memweb import schemas
 from reconcile import searching, writing
 from reconcile.inbox import answering, listing
 from reconcile.inbox.decisions import Action, Answer
+from reconcile.models import Item
 from reconcile.writing import BatchReport, WriteOptions
 
 
@@ -48,9 +49,15 @@ class Access:
             raise failure
         (result,) = report.results
         assert result.id
+        if result.possible_contradictions:
+            from reconcile.scanning.scan import file_judged
+
+            file_judged(result.id)
+        pending = listing.pending_with(result.id)
         return schemas.Written(
             **values_of(result),
-            conflict_id=listing.conflict_holding(result.id),
+            conflict_id=next(iter(pending[Item.Kind.CONFLICT]), None),
+            possible_ids=tuple(pending[Item.Kind.POSSIBLE]),
             batch_id=report.batch_id,
             near_duplicates_degraded=report.near_duplicates_degraded,
             notes=tuple(report.notes),

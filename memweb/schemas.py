@@ -111,9 +111,10 @@ class Failure:
 # With slots like its base: orjson would otherwise write only the fields that are in `__dict__`.
 @dataclass(slots=True)
 class Written(OpResult):
-    """`conflict_id` is the open conflict that holds the memory. `notes` says which checks did not run."""
+    """With the open conflict and possible contradictions that hold the memory, and which checks did not run."""
 
     conflict_id: UUID | None = None
+    possible_ids: tuple[UUID, ...] = ()
     batch_id: UUID | None = None
     near_duplicates_degraded: bool = False
     notes: tuple[str, ...] = ()

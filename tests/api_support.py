@@ -11,7 +11,7 @@ from memweb.api.app import document
 from memweb.wsgi import application
 from reconcile.inbox.answering import answer_item
 from reconcile.inbox.decisions import Answer
-from reconcile.inbox.listing import conflict_holding
+from reconcile.inbox.listing import pending_with
 from reconcile.models import Item, Side
 from tests.support import write
 
@@ -61,7 +61,7 @@ def furnish(workspace):
 
     def conflict(subject):
         report = written(*(f"The {workspace} {subject} is {value}." for value in (10, 20)))
-        return str(conflict_holding(report.results[0].id))
+        return str(pending_with(report.results[0].id)["conflict"][0])
 
     def item(kind, *bodies, **fields):
         row = Item.objects.create(kind=kind, workspace=workspace, reason="They look alike.", **fields)

@@ -78,6 +78,23 @@ def test_an_agent_is_told_of_a_clash_corrects_it_and_can_still_ask_about_the_pas
         assert agent("list_conflicts")["conflicts"] == []
 
 
+def test_a_reworded_contradiction_is_reported_disputed_and_settled_with_no_worker(embedder, settings):
+    settings.MEMWEB_JUDGE = True
+
+    def agent(tool, **arguments):
+        return calls.call(tool, arguments, None).structured_content
+
+    old = agent("memory_write", body="Bram enjoys night shifts.")
+    new = agent("memory_write", body="Bram can't stand night shifts.")
+    assert [found["path"] for found in new["possible_contradictions"]] == [old["path"]]
+    (item,) = new["possible_ids"]
+    assert item in new["advice"]
+    assert agent("memory_search", query="Bram")["hits"][0]["disputed_by"] == [old["path"]]
+    agent("resolve_conflict", conflict_id=item, action="keep_existing")
+    assert active_texts() == ["Bram enjoys night shifts."]
+    assert agent("memory_write", body="Bram runs the club's newsletter.")["advice"] is None
+
+
 def test_a_confined_server_has_every_tool_and_reaches_only_its_workspace():
     own, theirs = furnish("lantern"), furnish("quarry")
     with connected("--workspace", "lantern") as agent:

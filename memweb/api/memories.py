@@ -24,6 +24,7 @@ from reconcile import undoing
 from reconcile.writing import BatchReport
 
 router = Router(tags=["memories"])
+Outcome = Literal["added", "merged", "conflict"]
 _CONTENT = AliasChoices("content", "body")
 
 
@@ -47,7 +48,7 @@ class PathQuery(FromQueryString, Input):
 
 @dataclass(kw_only=True)
 class Saved(schemas.Written):
-    outcome: Literal["added", "merged", "conflict"]
+    outcome: Outcome
 
 
 @dataclass
@@ -72,7 +73,7 @@ class BatchFailure(BatchReport, Failure):
 def save(request: Request, body: Save) -> Saved:
     """Store one memory. It is `merged` into an exact duplicate, or in `conflict` if the inbox now holds it."""
     written = request.auth.write(body, detect_contradictions=body.detect_contradictions)
-    outcome = "merged" if written.deduped else "conflict" if written.conflict_id else "added"
+    outcome: Outcome = "merged" if written.deduped else "conflict" if written.conflict_id else "added"
     return Saved(**values_of(written), outcome=outcome)
 
 

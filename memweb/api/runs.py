@@ -28,8 +28,10 @@ RunSettings: Any = preferences.settings_schema()
 
 class RunRequest(Input):
     mode: Literal["dry_run", "apply"] = "dry_run"
-    passes: list[Name] | None = Field(None, description=f"Of {', '.join(PASS_NAMES)}. Default: as saved.")
-    budget_usd: float | None = Field(None, ge=0, description="A hard limit on the paid passes.")
+    passes: list[Name] | None = Field(
+        default=None, description=f"Of {', '.join(PASS_NAMES)}. Default: as saved."
+    )
+    budget_usd: float | None = Field(default=None, ge=0, description="A hard limit on the paid passes.")
 
     def plan(self) -> Run:
         return running.plan_run(

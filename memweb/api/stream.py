@@ -22,7 +22,7 @@ from reconcile.runs.context import COUNTERS
 NDJSON = "application/x-ndjson"
 PING_SECONDS = 5.0
 ITEM_SECONDS = 0.1
-OPENAPI = {"responses": {200: {"content": {NDJSON: {}}}}}
+OPENAPI: dict[str, Any] = {"responses": {200: {"content": {NDJSON: {}}}}}
 
 Event = dict[str, Any]
 logger = logging.getLogger(__name__)

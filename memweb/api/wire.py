@@ -58,7 +58,7 @@ def load_body(request: HttpRequest, limit: int) -> None:
         except OSError:
             raise InvalidInput("The request body was cut short.") from None
         if len(body) <= limit:
-            request._body = body  # type: ignore[attr-defined]
+            request._body = body
             return
     raise TooLarge(f"The request body is over this route's limit of {limit:,} bytes.")
 

@@ -11,7 +11,7 @@ from mcp import MCPError, types
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from memories import indexing, mirror
+from memories import indexing
 from memories.errors import MemwebError
 from memories.fields import validated
 from memweb.access import Access, failure_of
@@ -54,10 +54,7 @@ def described() -> list[types.Tool]:
     ]
 
 
-@cache
-def _open_store() -> None:
-    mirror.enabled = True
-    ensure_schema()
+_open_store = cache(ensure_schema)
 
 
 def call(name: str, arguments: dict[str, Any], workspace: str | None) -> types.CallToolResult:

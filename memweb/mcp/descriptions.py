@@ -15,7 +15,7 @@ claim and choose:
 - Keep both, if both are true (two allergies, two different events): resolve_conflict with keep_both.
 - Correct, if yours replaces the old one: resolve_conflict with keep_new. The old one stays in history.
 - Drop your line, if the old one is right: resolve_conflict with keep_existing.
-Those take `conflict_id`. If it is null, `advice` has the calls to make instead. If you cannot tell which is \
+`advice` has the id to pass, or the calls to make instead if there is none. If you cannot tell which is \
 true, ask the user or leave both: search marks them as disputed. A null list means that the check did not \
 run, and `notes` says why; [] means that it found nothing."""
 
@@ -55,7 +55,8 @@ List the open conflicts: memories that cannot all be true. `incoming` is the sid
 `candidates` are the others. All stay active until resolve_conflict settles them."""
 
 RESOLVE_CONFLICT = """\
-Settle a conflict, when the conversation or the dates tell you which side is true. Otherwise ask the user.
+Settle a conflict or a possible contradiction, when the conversation or the dates tell you which side is true. \
+Otherwise ask the user.
 - keep_new: the side written last is true now; the others were true until then.
 - keep_existing: the side written last is wrong. With several others, name the one to keep in `candidate_id`.
 - keep_both: they do not clash. Add `several_values` if the subject can have any number of values.

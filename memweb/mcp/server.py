@@ -4,6 +4,7 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
+from types import ModuleType
 from typing import Any
 
 from mcp import stdio_server, types
@@ -15,6 +16,15 @@ from memweb.mcp.descriptions import INSTRUCTIONS
 THREADS = 4
 
 
+def _load_calls() -> ModuleType:
+    """After the handshake, since it imports the whole store."""
+    from memories import mirror
+    from memweb.mcp import calls
+
+    mirror.enabled = True
+    return calls
+
+
 class _Handlers:
     def __init__(self, workspace: str | None) -> None:
         self.workspace = workspace
@@ -23,8 +33,7 @@ class _Handlers:
         self.is_warm = False
 
     async def list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
-        from memweb.mcp import calls
-
+        calls = _load_calls()
         tools = calls.described()
         if not self.is_warm:
             self.is_warm = True
@@ -32,9 +41,7 @@ class _Handlers:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(self, context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        from memweb.mcp import calls
-
-        pending = self.threads.submit(calls.call, params.name, params.arguments or {}, self.workspace)
+        pending = self.threads.submit(_load_calls().call, params.name, params.arguments or {}, self.workspace)
         return await asyncio.wrap_future(pending)
 
 

@@ -54,11 +54,12 @@ class Advised(schemas.Written):
 
 
 def _advice(written: schemas.Written) -> str | None:
-    if written.conflict_id:
+    ids = ", ".join(str(each) for each in (written.conflict_id, *written.possible_ids) if each)
+    if ids:
         return (
-            f"This is stored, but clashes with another memory. Call resolve_conflict with conflict_id "
-            f"{written.conflict_id} and keep_new if yours replaces the other, keep_existing to drop yours, "
-            "or keep_both if both are true."
+            f"This is stored, but {'clashes' if written.conflict_id else 'may clash'} with what was known. "
+            "Call resolve_conflict with keep_new if yours replaces the other, keep_existing to drop yours, "
+            f"or keep_both if both are true. Use as conflict_id, one call each: {ids}"
         )
     has_other_value = written.conflict and not written.conflict.same_value
     diverges = any(near.diverges for near in written.near_duplicates or ())

@@ -141,14 +141,14 @@ def conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[Confli
     return view_conflicts(_pending(Item.Kind.CONFLICT, workspace, limit, offset))
 
 
-def conflict_holding(memory_id: UUID) -> UUID | None:
-    """The newest open conflict that the memory is a side of."""
+def pending_with(memory_id: UUID) -> dict[str, list[UUID]]:
+    """The pending items that the memory is a side of, by kind, most confident first."""
     rows = bulk.fetch(
-        "SELECT item.id FROM reconcile_side side JOIN reconcile_item item ON item.id = side.item_id "
-        "WHERE side.memory_id = %s AND item.kind = 'conflict' AND item.status = 'open' AND NOT item.moot",
+        "SELECT item.kind, item.id FROM reconcile_side side JOIN reconcile_item item ON item.id = side.item_id "
+        "WHERE side.memory_id = %s AND item.status = 'open' AND NOT item.moot ORDER BY confidence DESC, item.id",
         [memory_id],
     )
-    return max((item_id for (item_id,) in rows), default=None)
+    return {kind: [item_id for its_kind, item_id in rows if its_kind == kind] for kind in Item.Kind.values}
 
 
 def resolved_conflicts(workspace: str | None, limit: int, offset: int = 0) -> list[ConflictView]:

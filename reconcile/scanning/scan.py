@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -142,6 +143,11 @@ def _judge_some() -> int:
         # The pairs go on waiting, and the next run reports the cause.
         return 0
     return done
+
+
+def file_judged(memory_id: UUID) -> None:
+    """Put what was found while a memory was being written in the inbox, without waiting for a worker."""
+    _file(Pair.objects.filter(newer=memory_id))
 
 
 def _file(pairs: QuerySet[Pair]) -> None:
