@@ -43,15 +43,17 @@ def _cached_snapshot(model: str) -> Path | None:
 
 
 def _download(model: str, choices: Sequence[str]) -> Path | None:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     for name in choices:
         try:
+            # Fails at once without a hub. The download would retry for 23 seconds, in every command.
+            get_hf_file_metadata(hf_hub_url(model, name))
             return Path(hf_hub_download(model, name))
         except RemoteEntryNotFoundError:
             continue
-        except (HfHubHTTPError, LocalEntryNotFoundError) as error:
+        except Exception as error:  # The hub's client lets its HTTP library's errors through.
             raise OSError(f"{name} cannot be downloaded ({_first_line(error.__cause__ or error)})") from error
     return None
 
@@ -116,11 +118,8 @@ class LoadedOnce(Generic[Model]):
             raise self.unavailable(name, self._failed[name][1])
 
     def unavailable(self, name: str, cause: str) -> ModelUnavailable:
+        # The remedy is part of the message, because most callers carry on and show only that, as a note.
         return ModelUnavailable(
-            f"The {self._role} {name} cannot be used: {cause}",
-            [
-                "Check the connection to the model hub, or delete a damaged copy from its cache.",
-                f"Set {self._setting}_MODEL to another hub name or to a folder that holds the model.",
-                f"Set {self._setting}=off to work without it.",
-            ],
+            f"The {self._role} {name} cannot be used: {cause.rstrip('.')}. Check the connection to the model hub, "
+            f"delete a damaged copy, name another in {self._setting}_MODEL, or set {self._setting}=off."
         )

@@ -1,5 +1,6 @@
 """The entry point of `memweb` and `manage.py`."""
 
+import errno
 import gc
 import os
 import sys
@@ -16,7 +17,20 @@ def main() -> int:
     os.environ["DJANGO_SETTINGS_MODULE"] = "memweb.settings"
     # Start-up and bulk writes allocate many objects that all stay alive; looking for cycles in them is wasted.
     gc.set_threshold(200_000, 20, 20)
+    _prepare_streams()
     return run(sys.argv[1:])
+
+
+def _prepare_streams() -> None:
+    # The number of a closed stream would otherwise go to the next file opened, such as the database's socket.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+
+def _drop_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -32,9 +46,13 @@ def run(arguments: Sequence[str]) -> int:
             MemwebError("Interrupted. Whatever was not finished was rolled back."), as_json
         )
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 1
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            _drop_output()
+            hint = "Free some space. `memweb changes` shows whether the command's work was stored."
+            return output.show_error(MemwebError(f"{error.strerror}.", [hint]), as_json=False)
         from memweb.database.failures import as_known_failure
 
         if known := as_known_failure(error):

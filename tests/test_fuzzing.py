@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories import windows
-from memories.claims import claim_of, fold
+from memories.claims import claim_of, fold, sentences
 from memories.errors import InvalidInput
 from memories.frames import LINKING_WORDS, frame_of
 from memories.importers.dates import read_date
@@ -141,3 +141,9 @@ def test_among_many_copies_of_a_text_one_that_stands_for_another_is_always_found
             assert keepers.standing_for(copy, now) in (able or [None])
             keepers.add(copy)
             kept.append(copy)
+
+
+def test_a_long_text_splits_into_the_same_sentences_as_its_parts():
+    random = Random(2)
+    parts = [f"Dr. Lee{' ran' * random.choice([1, 5, 40, 1500])} home." for _ in range(60)]
+    assert sentences(" ".join(parts)) == parts

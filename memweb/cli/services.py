@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 
 from django.conf import settings
 from django.db import connection
+from django.utils.html import format_html
 
 from memweb.cli import output
 from memweb.cli.command import MemwebCommand
@@ -88,8 +89,14 @@ def serve(listener: socket.socket, options: Namespace) -> None:
 
 def _open_browser(link: str) -> None:
     """Detached, and without TERM, so that no browser writes to our output or takes over the terminal."""
+    from memories.private_files import private_file
+
+    # Every local user can read a program's arguments, so the link goes through a private file.
+    page = settings.MEMWEB_HOME / "sign-in.html"
+    with private_file(page) as file:
+        file.write(format_html('<meta http-equiv="refresh" content="0; url={}">', link).encode())
     subprocess.Popen(
-        [sys.executable, "-P", "-m", "webbrowser", "-t", link],
+        [sys.executable, "-P", "-m", "webbrowser", "-t", page.as_uri()],
         env={name: value for name, value in os.environ.items() if name != "TERM"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
