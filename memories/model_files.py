@@ -33,6 +33,10 @@ def model_file(model: str, choices: Sequence[str]) -> Path:
     raise FileNotFoundError(f"it has no {' or '.join(choices)}")
 
 
+def is_on_disk(model: str) -> bool:
+    return Path(model).expanduser().is_dir() or _cached_snapshot(model) is not None
+
+
 def _cached_snapshot(model: str) -> Path | None:
     # The hub's documented cache layout, read directly: importing its client costs more than a search.
     from huggingface_hub.constants import HF_HUB_CACHE

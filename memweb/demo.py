@@ -62,9 +62,9 @@ NOTES: dict[str, list[Note]] = {
         (120, "Run the database migrations before starting the web server.", "README.md", "#release"),
         (95, "Queries to Postgres that take over 200 ms are logged.", "config/database.yml", "Postgres"),
         (80, "Github Actions publishes the container image after a merge.", "release.yml", "Github Actions"),
-        (70, "The Kubernetes cluster is upgraded once a quarter.", "docs/operations.md", "Kubernetes"),
+        (70, "Backups are copied to Amazon Web Services every hour.", "docs/operations.md"),
         (55, "Never write card numbers to the logs.", "code review, refund form", "#security"),
-        (40, "Preview environments run in their own K8s namespace.", "docs/environments.md", "K8s"),
+        (40, "Preview environments have their own AWS account.", "docs/environments.md"),
         (30, "The staging database is not reset every night.", "chat, test data thread", "#infra"),
         (
             21,

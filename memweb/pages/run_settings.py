@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from memories.errors import UsageError
+from memories.model_files import is_on_disk
 from memweb.pages import console, rendering
 from reconcile.models import Run
 from reconcile.paid.configured import configured_provider
@@ -28,6 +29,7 @@ def settings_page(request: HttpRequest) -> HttpResponse:
         "saved": saved,
         "state": state,
         "live": live,
+        "models": [(role, name, name and is_on_disk(name)) for role, name in state.models.items()],
         "paid": _paid_model(),
         "last": last and not last.is_live and console.summary(last),
         "caps": caps.caps_after(state.schedule.unanswered_runs),

@@ -144,7 +144,7 @@ def _keep(item: Item, side: UUID, index: int, count: int) -> Choice:
     key = str(index + 1) if index < 9 else ""
     value = f"{Action.KEEP_EXISTING} {side}" if index else str(Action.KEEP_NEW)
     if item.kind == Kind.RESTATEMENT:
-        effect = _some(count - 1, "other", "is folded into it.", "are folded into it.")
+        effect = _some(count - 1, "other", "folds into it.", "fold into it.")
         return Choice(key, "Keep this wording", effect, value)
     effects = []
     if index:
