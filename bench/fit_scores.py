@@ -36,7 +36,11 @@ def neighbours_in(store: Store, embedder: Embedder) -> Iterator[list[Neighbour]]
     for row, cosines in enumerate(vectors @ vectors.T):
         others = [other for other in np.argsort(-cosines)[: NEAREST + 1] if other != row]
         ordered = [(store.texts[min(row, n)], store.texts[max(row, n)], float(cosines[n])) for n in others]
-        yield [Neighbour(*pair, labels.get(pair[:2], "compatible")) for pair in ordered if pair[2] >= detector.LEAST_COSINE]
+        yield [
+            Neighbour(*pair, labels.get(pair[:2], "compatible"))
+            for pair in ordered
+            if pair[2] >= detector.LEAST_COSINE
+        ]
 
 
 def logistic(rows: list[scoring.Features], labels: list[bool], penalty: float) -> dict[str, float]:
@@ -69,7 +73,10 @@ def fit_final(embedder: Embedder, judge: Judge) -> dict[str, float]:
                 if examined.questions and examined.questions[0].sentences:
                     asked[near[n]] = examined.questions[0]
     answers = detector.ask(judge, list(asked.values()))
-    rows = [scoring.model_features(q.features, answered) for q, answered in zip(asked.values(), answers, strict=True)]
+    rows = [
+        scoring.model_features(q.features, answered)
+        for q, answered in zip(asked.values(), answers, strict=True)
+    ]
     return logistic(rows, [pair.label == "contradiction" for pair in asked], penalty=0.5)
 
 

@@ -4,9 +4,11 @@ import json
 import os
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from memories import bulk
 from memories.embedder import load_embedder
 from memories.model_files import model_file
 from tests.support import MEMWEB, Outcome, active_texts, command, write
@@ -64,3 +66,25 @@ def test_a_locale_that_is_not_utf8_loses_no_text():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert in_shell('"$0" list', **ascii_only).data["memories"][0]["content"] == "Zoë lives in 東京."
     assert "Zo\\xeb lives" in in_shell('"$0" list --text', **ascii_only).out
+
+
+def test_a_full_database_disk_fails_the_write_whole_and_names_the_remedy(cli):
+    bulk.fetch(
+        """
+        CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql AS
+            $$ BEGIN RAISE disk_full USING MESSAGE = 'No space left on device'; END $$;
+        CREATE TRIGGER no_space AFTER INSERT ON memories_lookup EXECUTE FUNCTION no_space()
+        """
+    )
+    try:
+        assert "Free some space" in cli("apply", ops=FACT).document["suggestions"][0]
+    finally:
+        bulk.fetch("DROP FUNCTION no_space CASCADE")
+    assert active_texts() == []
+
+
+def test_a_server_that_cannot_write_to_its_home_names_the_remedy(other_home):
+    home = Path(other_home["MEMWEB_HOME"])
+    home.mkdir()
+    (home / "running").write_text("a file, not a folder")
+    assert "MEMWEB_HOME" in command("worker", env=other_home).document["suggestions"][0]

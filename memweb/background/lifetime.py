@@ -83,9 +83,13 @@ def _note() -> Path:
 def registered() -> Iterator[None]:
     """Holds a file open under this process's id. A stranger that later gets the id does not."""
     config.make_home()
-    _folder().mkdir(mode=0o700, exist_ok=True)
     try:
-        with _note().open("w"):
+        _folder().mkdir(mode=0o700, exist_ok=True)
+        note = _note().open("w")
+    except OSError as error:
+        raise config.unusable_home(error) from None
+    try:
+        with note:
             yield
     finally:
         _note().unlink(missing_ok=True)

@@ -19,6 +19,7 @@ from memories.errors import DatabaseUnavailable
 from memweb import config
 from memweb.database import account
 from memweb.database.address import data_folder, socket_folder
+from memweb.database.failures import database_failure
 
 if TYPE_CHECKING:
     import psutil
@@ -166,7 +167,7 @@ def _create(data: Path) -> None:
     done = _run("initdb", arguments, draft)
     if done.returncode:
         shutil.rmtree(draft, ignore_errors=True)
-        raise DatabaseUnavailable(f"The store could not be created: {done.stderr.strip()}")
+        raise database_failure(f"The store could not be created: {done.stderr.strip()}")
     draft.rename(data)
 
 
@@ -187,4 +188,4 @@ def _run(program: str, arguments: list[str], data: Path) -> "subprocess.Complete
 def _failure(what: str) -> DatabaseUnavailable:
     log = data_folder() / "server.log"
     last_lines = log.read_text(errors="replace").splitlines()[-3:] if log.exists() else []
-    return DatabaseUnavailable(f"{what}. {' '.join(last_lines)}", [f"Its log is {log}."])
+    return database_failure(f"{what}. {' '.join(last_lines)}", f"Its log is {log}.")

@@ -10,5 +10,10 @@ def as_known_failure(error: BaseException) -> MemwebError | None:
         return error
     if isinstance(error, OperationalError | InterfaceError):
         cause = next(iter(str(error).splitlines()), type(error).__name__)
-        return DatabaseUnavailable(f"The database failed: {cause}", ["Nothing was half written. Try again."])
+        return database_failure(f"The database failed: {cause}", "Nothing was half written. Try again.")
     return None
+
+
+def database_failure(message: str, *hints: str) -> DatabaseUnavailable:
+    is_full = "No space left" in message or "quota exceeded" in message
+    return DatabaseUnavailable(message, ["Free some space on the database's disk."] * is_full + list(hints))

@@ -52,7 +52,9 @@ class Examination:
         """How likely the model is to find something, given the cosines of the memory's neighbours."""
         if self.verdict != COMPATIBLE:
             return 1.0
-        return max(scoring.score("promise", scoring.gate_features(q.features, cosines)) for q in self.questions)
+        return max(
+            scoring.score("promise", scoring.gate_features(q.features, cosines)) for q in self.questions
+        )
 
 
 class Detector:
@@ -80,7 +82,9 @@ class Detector:
         """Of one memory's pairs (older, newer, cosine), those with a finding or a question, by position."""
         examined = {n: self.examine(*pair) for n, pair in enumerate(pairs)}
         cosines = sorted((cosine for _, _, cosine in pairs if cosine is not None), reverse=True)
-        ranked = sorted(((each.promise(cosines), n) for n, each in examined.items() if each.questions), reverse=True)
+        ranked = sorted(
+            ((each.promise(cosines), n) for n, each in examined.items() if each.questions), reverse=True
+        )
         asked = {n for (promise, n), least in zip(ranked, LEAST_PROMISES, strict=False) if promise >= least}
         return {n: each for n, each in examined.items() if n in asked or each.verdict != COMPATIBLE}
 
@@ -105,7 +109,9 @@ class Detector:
                 found.verdict = Verdict(Relation.CONTRADICTION, RULE_CONFIDENCE[clash], i, j)
                 if clash == Clash.SLOT:
                     return Examination(older, newer, found.verdict)
-            is_wanted = not found.questions or (len(found.questions) == 1 and closeness >= SECOND_SENTENCE_COSINE)
+            is_wanted = not found.questions or (
+                len(found.questions) == 1 and closeness >= SECOND_SENTENCE_COSINE
+            )
             if a.is_english and b.is_english and (is_wanted or (found.verdict[2:] == (i, j) and clash)):
                 passages = _in_context(ours, i, bool(j)), _in_context(theirs, j, bool(i))
                 found.questions.append(Question(*passages, (i, j), scoring.pair_features(a, b, closeness)))

@@ -124,7 +124,9 @@ def read(text: str) -> Reading:
             amounts[term] = amount
         else:
             term = stem(word)
-            if _is_name(token, opens=at == 0) and not (at == 0 and lowered[1:2] == ["are"] and token.istitle()):
+            if _is_name(token, opens=at == 0) and not (
+                at == 0 and lowered[1:2] == ["are"] and token.istitle()
+            ):
                 names.add(term)
         written.append(token)
         words.append(word)
