@@ -44,7 +44,7 @@ def test_a_memory_that_was_in_a_conflict_and_a_run_is_nowhere_after_erase_and_un
             )
         ]
     )
-    run = reconcile("invariants", "entities").run
+    run = reconcile().run
     assert (run.retired, run.folded > 0) == (2, True)
     write("The keeper of the vault is Moor.")
     conflict = Item.objects.pending().get(kind="conflict")

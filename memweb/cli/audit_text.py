@@ -38,7 +38,7 @@ def _section(title: str, groups: list[Group]) -> Iterator[str]:
     for number, group in enumerate(groups[:GROUPS_SHOWN], 1):
         remarks = [f"{group.confidence:.0%} sure"] if group.kind == "possible" else []
         remarks += [f"in {group.workspace}"] if group.workspace != DEFAULT_WORKSPACE else []
-        heading = group.reason + (f" ({', '.join(remarks)})" if remarks else "")
+        heading = f"[{', '.join(remarks)}] {group.reason}" if remarks else group.reason
         yield from textwrap.wrap(heading, width, initial_indent=f"{number:>2}. ", subsequent_indent="    ")
         yield from _statements(group, width)
         yield ""
