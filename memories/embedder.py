@@ -5,21 +5,32 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from django.conf import settings
 
 from memories.errors import ModelUnavailable
-from memories.model_files import LoadedOnce, cores, model_file, open_session, open_tokenizer, session_options
+from memories.model_files import (
+    LoadedOnce,
+    cores,
+    derived_graph,
+    equal_length_jobs,
+    model_file,
+    open_session,
+    open_tokenizer,
+    session_options,
+)
 
 if TYPE_CHECKING:
     import numpy as np
+    from onnxruntime import InferenceSession
 
 GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 MOST_TOKENS = 256
 # More than MOST_TOKENS can span, so that a huge text is not tokenised only to be cut.
 MOST_CHARACTERS = 16 * MOST_TOKENS
-TEXTS_PER_JOB = 16
+TOKENS_PER_RUN = 320
 TOKENS_TO_KNOW_A_SCRIPT = 1000
 
 
@@ -32,11 +43,11 @@ class Embedder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._tokenizer = open_tokenizer(name, MOST_TOKENS)
-        self._session = open_session(model_file(name, GRAPHS), session_options())
+        self._session = _open_prepared(model_file(name, GRAPHS))
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [made.name for made in self._session.get_outputs()]
         self._output = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs[:1]
-        self.dimensions = len(self._pooled("a"))
+        self.dimensions = self._pooled([self._tokenizer.encode("a").ids]).shape[1]
 
     def embed(self, texts: Sequence[str]) -> "np.ndarray":
         """A float32 row of length one for each text, the same whatever other texts come with it."""
@@ -44,17 +55,17 @@ class Embedder:
 
         vectors = np.empty((len(texts), self.dimensions), np.float32)
 
-        # One text a run: a quantised model scales by the whole batch, so batching would move vectors.
-        def fill(start: int) -> None:
-            for row in range(start, min(start + TEXTS_PER_JOB, len(texts))):
-                vectors[row] = self._pooled(texts[row])
+        def fill(rows: list[int]) -> None:
+            vectors[rows] = self._pooled([ids[row] for row in rows])
 
         try:
-            if len(texts) <= TEXTS_PER_JOB:
-                fill(0)
+            ids = [self._tokenizer.encode(text[:MOST_CHARACTERS]).ids for text in texts]
+            jobs = equal_length_jobs([len(each) for each in ids], TOKENS_PER_RUN)
+            if len(jobs) == 1:
+                fill(jobs[0])
             else:
                 with ThreadPoolExecutor(cores()) as pool:
-                    list(pool.map(fill, range(0, len(texts), TEXTS_PER_JOB)))
+                    list(pool.map(fill, jobs))
         except Exception as error:  # onnxruntime raises bare Exception subclasses
             raise _embedders.unavailable(self.name, str(error)) from error
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
@@ -75,13 +86,27 @@ class Embedder:
     def _tokens_by_script(self) -> Counter[str]:
         return Counter(_script(token[-1]) for token in self._tokenizer.get_vocab() if not token.isascii())
 
-    def _pooled(self, text: str) -> "np.ndarray":
+    def _pooled(self, token_ids: list[list[int]]) -> "np.ndarray":
         import numpy as np
 
-        ids = np.array([self._tokenizer.encode(text[:MOST_CHARACTERS]).ids], np.int64)
+        ids = np.array(token_ids, np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(self._output, {name: given[name] for name in self._inputs})[0][0]
-        return states.sum(axis=0) if states.ndim == 2 else states
+        states = self._session.run(self._output, {name: given[name] for name in self._inputs})[0]
+        return states.sum(axis=1) if states.ndim == 3 else states
+
+
+def _open_prepared(source: Path) -> "InferenceSession":
+    def make(target: Path) -> None:
+        from memories.embedder_graph import prepare
+
+        prepare(source, target)
+
+    options = session_options()
+    import onnxruntime
+
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    recipe = [Path(__file__).with_name("embedder_graph.py"), Path(onnxruntime.__file__)]
+    return open_session(derived_graph("embedder", source, recipe, make), options)
 
 
 _embedders = LoadedOnce(Embedder, "embedding model", "MEMWEB_EMBED")

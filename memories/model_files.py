@@ -1,6 +1,9 @@
 """The files of a local model, by hub name or from a folder, and loading it once per process."""
 
+import fcntl
+import hashlib
 import os
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -62,6 +65,27 @@ def _download(model: str, choices: Sequence[str]) -> Path | None:
     return None
 
 
+def derived_graph(role: str, source: Path, recipe: Sequence[Path], make: Callable[[Path], None]) -> Path:
+    """The graph that `make` writes, from the user's cache folder if source and recipe have not changed."""
+    import platformdirs
+
+    key = hashlib.sha256(f"{source.resolve()} {source.stat().st_size} {source.stat().st_mtime_ns}".encode())
+    for ingredient in recipe:
+        key.update(ingredient.read_bytes())
+    cache = platformdirs.user_cache_path("memweb")
+    graph = cache / f"{role}-{key.hexdigest()[:16]}" / f"{role}.onnx"
+    if not graph.parent.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with (cache / f"{role}.lock").open("w") as lock, tempfile.TemporaryDirectory(dir=cache) as scratch:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not graph.parent.exists():
+                draft = Path(scratch) / "draft"
+                draft.mkdir()
+                make(draft / graph.name)
+                draft.rename(graph.parent)
+    return graph
+
+
 def _first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
 
@@ -92,6 +116,21 @@ def open_session(graph: Path | bytes, options: "SessionOptions") -> "InferenceSe
     import onnxruntime
 
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def equal_length_jobs(lengths: Sequence[int], tokens_per_job: int) -> list[list[int]]:
+    """Rows to run together, longest first. Those of a job have one length, so nothing is padded."""
+    jobs: list[list[int]] = []
+    for row in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        if (
+            jobs
+            and lengths[jobs[-1][0]] == lengths[row]
+            and (len(jobs[-1]) + 1) * lengths[row] <= tokens_per_job
+        ):
+            jobs[-1].append(row)
+        else:
+            jobs.append([row])
+    return jobs
 
 
 def cores() -> int:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from memories import indexing, mirror, neighbours, similarity, vectors
-from memories.embedder import GRAPHS
+from memories.embedder import GRAPHS, load_embedder
 from memories.model_files import model_file
 from memories.models import Backlog, Embedding, Memory
 from memories.reading import Filters
@@ -125,3 +125,9 @@ def test_a_change_of_model_survives_a_reindex_that_is_stopped_halfway(
     assert not search("invoice", Filters()).degraded and found("dog exercise") == [FACTS[0]]
     assert set(Embedding.objects.values_list("model", flat=True)) == {str(tmp_path)}
     assert (list(Memory.objects.order_by("id").values()), list(Item.objects.values())) == history
+
+
+def test_a_vector_does_not_depend_on_its_batch(embedder):
+    texts = [*FACTS, *(f"Shelf {n} holds cups." for n in range(40))]
+    model = load_embedder()
+    assert (model.embed(texts) == np.concatenate([model.embed([text]) for text in texts])).all()

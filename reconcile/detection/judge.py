@@ -1,9 +1,6 @@
 """The local inference model: does one sentence follow from another, clash with it, or neither?"""
 
-import hashlib
 import json
-import tempfile
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +9,16 @@ from typing import Any, NamedTuple
 from django.conf import settings
 
 from memories.errors import ModelUnavailable
-from memories.model_files import LoadedOnce, cores, model_file, open_session, open_tokenizer, session_options
+from memories.model_files import (
+    LoadedOnce,
+    cores,
+    derived_graph,
+    equal_length_jobs,
+    model_file,
+    open_session,
+    open_tokenizer,
+    session_options,
+)
 from reconcile.detection.verdicts import Inference
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -58,18 +64,12 @@ class Judge:
         return [results[row] for row in range(len(pairs))]
 
     def _jobs(self, pairs: Sequence[tuple[str, str]]) -> list[_Job]:
-        """Pairs of one length run together, so nothing is padded."""
-        by_length: dict[int, list[_Job]] = defaultdict(list)
-        for row, (premise, hypothesis) in enumerate(pairs):
-            texts = premise[:MOST_CHARACTERS], hypothesis[:MOST_CHARACTERS]
-            encoded = self._tokenizer.encode(texts, encode_special_tokens=True)
-            jobs = by_length[len(encoded)]
-            if not jobs or (len(jobs[-1].rows) + 1) * len(encoded) > TOKENS_PER_RUN:
-                jobs.append(_Job([], [], []))
-            jobs[-1].rows.append(row)
-            jobs[-1].ids.append(encoded.ids)
-            jobs[-1].segments.append(encoded.type_ids)
-        return [job for length in sorted(by_length, reverse=True) for job in by_length[length]]
+        cut = ((premise[:MOST_CHARACTERS], hypothesis[:MOST_CHARACTERS]) for premise, hypothesis in pairs)
+        encoded = [self._tokenizer.encode(texts, encode_special_tokens=True) for texts in cut]
+        return [
+            _Job(rows, [encoded[row].ids for row in rows], [encoded[row].type_ids for row in rows])
+            for rows in equal_length_jobs([len(each) for each in encoded], TOKENS_PER_RUN)
+        ]
 
     def _run(self, job: _Job) -> list[Inference]:
         import numpy as np
@@ -89,27 +89,13 @@ class Judge:
 
 
 def _converted(weights: Path, config: dict[str, Any], adapter: Path | None) -> Path:
-    """The ONNX form of `weights`, from the user's cache folder if it was made before."""
-    import platformdirs
-    from filelock import FileLock
+    def make(target: Path) -> None:
+        from reconcile.detection.conversion import convert
 
-    key = hashlib.sha256(
-        f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}".encode()
-    )
-    for ingredient in filter(None, (adapter, Path(__file__).with_name("conversion.py"))):
-        key.update(ingredient.read_bytes())
-    cache = platformdirs.user_cache_path("memweb", ensure_exists=True)
-    graph = cache / f"judge-{key.hexdigest()[:16]}" / "judge.onnx"
-    with FileLock(cache / "judge.lock"):
-        if not graph.parent.exists():
-            from reconcile.detection.conversion import convert
+        convert(weights, config, adapter, target, MOST_TOKENS)
 
-            with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                draft = Path(scratch) / "draft"
-                draft.mkdir()
-                convert(weights, config, adapter, draft / graph.name, MOST_TOKENS)
-                draft.rename(graph.parent)
-    return graph
+    recipe = [*filter(None, [adapter]), Path(__file__).with_name("conversion.py")]
+    return derived_graph("judge", weights, recipe, make)
 
 
 _judges = LoadedOnce(Judge, "contradiction model", "MEMWEB_JUDGE")
