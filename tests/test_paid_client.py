@@ -50,6 +50,14 @@ def test_a_request_asks_for_strict_json_no_data_collection_and_the_listed_price(
     }
 
 
+def test_another_server_gets_no_routing_fields_and_a_list_that_must_end(fake):
+    fake.pricing = None
+    ask(fake, is_openrouter=False)
+    request = fake.calls[0].body
+    assert "provider" not in request
+    assert request["response_format"]["json_schema"]["schema"]["properties"]["clashes"]["maxItems"] == 1
+
+
 def test_the_openrouter_key_is_not_for_other_hosts():
     assert choose_provider("https://llm.example.org/v1", KEY, "", model=MODEL).key == ""
     assert choose_provider("https://llm.example.org/v1", KEY, "own", model=MODEL).key == "own"

@@ -14,7 +14,7 @@ from memories.errors import Forbidden
 from memories.reading import list_entities
 from reconcile.inbox import answering, listing
 from reconcile.inbox.decisions import Answer
-from reconcile.models import Recheck, Run
+from reconcile.models import Item, Recheck, Run
 from reconcile.paid import calls
 from reconcile.paid.backlog import due_beliefs
 from reconcile.passes import llm_recheck
@@ -71,7 +71,14 @@ def test_a_finding_quotes_both_sides_and_names_the_later_memory_as_new(fake):
 
 
 @pytest.mark.parametrize(
-    "change", [{"verdict": "not contradictory"}, {"other_quote": "The launch was cancelled."}, {"other": 2}]
+    "change",
+    [
+        {"verdict": "not contradictory"},
+        {"reason": "They are not contradictory."},
+        {"confidence": 0},
+        {"other_quote": "The launch was cancelled."},
+        {"other": 2},
+    ],
 )
 def test_not_contradictory_or_an_invented_quote_is_no_finding(fake, change):
     write(DEFERRED, SCHEDULED)
@@ -268,6 +275,13 @@ def test_the_model_settles_entity_questions_and_an_undone_fold_stays_apart(fake)
     assert undo(run.id).unfolded == 1
     reconcile("entities", "llm_entities")
     assert len(list_entities(None, 0)) == 4
+
+
+def test_a_reason_that_quotes_an_example_memory_is_not_stored(fake):
+    write("We keep the payroll figures in PostgreSQL.", "Back up Postgres nightly.")
+    fake.answer = lambda call: {"reason": f"See: {call.data['b']['memories'][0]}", "verdict": "same"}
+    assert "payroll" not in str(reconcile("entities", "llm_entities").actions)
+    assert Item.objects.get().rationale == ""
 
 
 def test_a_killed_run_keeps_its_spend_and_its_decisions_can_be_undone(fake):

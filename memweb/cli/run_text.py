@@ -56,7 +56,7 @@ def estimate_lines(estimate: dict[str, Any] | None) -> Iterator[str]:
         if work["calls"]:
             price = "rates unknown" if work["usd"] is None else f"about ${work['usd']:.4f}"
             tokens = f"{work['input_tokens']:,} tokens in, {work['output_tokens']:,} out"
-            yield f"    {work['name']}: {work['calls']:,} calls, {tokens}, {price}"
+            yield f"    {work['name']}: {text.counted(work['calls'], 'call', 'calls')}, {tokens}, {price}"
 
 
 def report_lines(report: RunReport) -> Iterator[str]:

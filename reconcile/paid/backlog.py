@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import cache
 from typing import TYPE_CHECKING
 from uuid import UUID
 from zlib import crc32
@@ -34,46 +35,45 @@ class Neighbourhoods:
 
     def __init__(self, note: Callable[[str], None]) -> None:
         self.note = note
-        self.loaded: dict[str, VectorSet] = {}
+        self.meanings = cache(_stored_vectors)
+        self.wordings = cache(_word_vectors)
 
     def of(self, beliefs: Sequence[Memory]) -> dict[UUID, list[UUID]]:
-        """A belief that was written after its workspace was loaded is left out, and so stays due."""
-        from memories import similarity
-
         by_workspace: dict[str, set[UUID]] = defaultdict(set)
         for belief in beliefs:
             by_workspace[belief.workspace].add(belief.id)
-        nearest = {}
+        nearest: dict[UUID, list[UUID]] = {}
         for workspace, wanted in by_workspace.items():
-            if workspace not in self.loaded:
-                self.loaded[workspace] = self._load(workspace)
-            stored = self.loaded[workspace]
-            asking = [row for row, memory in enumerate(stored.ids) if memory in wanted]
-            found, _ = similarity.top_k(stored.matrix[asking], stored.matrix, NEIGHBOURS + 1)
-            for row, line in zip(asking, found.tolist(), strict=True):
-                nearest[stored.ids[row]] = [stored.ids[other] for other in line if other != row][:NEIGHBOURS]
+            nearest |= _nearest(self.meanings(workspace), wanted)
+            if unembedded := wanted - nearest.keys():
+                self.note("Beliefs that have no vector were compared with those that share the most words.")
+                nearest |= _nearest(self.wordings(workspace), unembedded)
         return nearest
 
-    def _load(self, workspace: str) -> "VectorSet":
-        from memories import vectors
 
-        among = Memory.objects.comparable().filter(workspace=workspace)
-        stored = vectors.load(settings.MEMWEB_EMBED_MODEL, among)
-        # A few without a vector are being indexed just now, and are compared on their own turn.
-        count = among.count()
-        if len(stored.ids) >= (0.9 * count if settings.MEMWEB_EMBED and count > NEIGHBOURS else count):
-            return stored
-        if count > NEIGHBOURS + 1:
-            self.note("Some memories have no vector, so neighbours were chosen by the words that they share.")
-        return _word_vectors(among)
+def _nearest(stored: "VectorSet", wanted: set[UUID]) -> dict[UUID, list[UUID]]:
+    from memories import similarity
+
+    asking = [row for row, memory in enumerate(stored.ids) if memory in wanted]
+    found, _ = similarity.top_k(stored.matrix[asking], stored.matrix, NEIGHBOURS + 1)
+    return {
+        stored.ids[row]: [stored.ids[other] for other in line if other != row][:NEIGHBOURS]
+        for row, line in zip(asking, found.tolist(), strict=True)
+    }
 
 
-def _word_vectors(among: QuerySet[Memory]) -> "VectorSet":
+def _stored_vectors(workspace: str) -> "VectorSet":
+    from memories import vectors
+
+    return vectors.load(settings.MEMWEB_EMBED_MODEL, Memory.objects.comparable().within(workspace))
+
+
+def _word_vectors(workspace: str) -> "VectorSet":
     import numpy as np
 
     from memories.vectors import VectorSet
 
-    rows = list(among.order_by("id").values_list("id", "body"))
+    rows = list(Memory.objects.comparable().within(workspace).order_by("id").values_list("id", "body"))
     holders: dict[str, list[int]] = defaultdict(list)
     for row, (_, body) in enumerate(rows):
         for term in text_terms(body):

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memories.claims import fold, sentences
-from reconcile.paid.prompts import Clashes, one_line
+from reconcile.paid.prompts import Clash, Clashes, one_line
 
 SHORTEST_QUOTE = 15
+_DENIAL = re.compile(r"\b(?:not?|not an?|\w+n't) contradict", re.IGNORECASE)
 _FINAL_STOPS = ".!?。！？"
 
 
@@ -34,11 +35,15 @@ def verified_quote(quote: str, text: str) -> str | None:
     return found[0] if found else quote
 
 
+def _is_retracted(clash: Clash) -> bool:
+    return clash.verdict != "contradictory" or clash.confidence <= 0 or bool(_DENIAL.search(clash.reason))
+
+
 def verified_clashes(answer: Clashes, belief: str, others: Sequence[str]) -> Iterator[VerifiedClash | None]:
     """Each clash that the model asserts, once, or None in its place if it cannot be verified."""
     seen = set()
     for clash in answer.clashes:
-        if clash.verdict != "contradictory" or clash.other in seen:
+        if _is_retracted(clash) or clash.other in seen:
             continue
         if not 1 <= clash.other <= len(others):
             yield None

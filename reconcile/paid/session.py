@@ -43,7 +43,7 @@ def asking(context: RunContext) -> Iterator[Caller]:
         priced = (
             "at their highest possible cost" if caller.server.provider.rates else "as $0: no rates are known"
         )
-        context.note(f"The server gave no cost for {caller.unbilled:,} calls. They are counted {priced}.")
+        context.note(f"Calls for which the server gave no cost ({caller.unbilled:,}) are counted {priced}.")
     if caller.out_of_money:
         context.note(f"What is left of the ${caller.budget.limit} budget may not cover another call.")
     context.check_stop()

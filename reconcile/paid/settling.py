@@ -31,7 +31,7 @@ class Case:
 
 def waiting_items(kind: str) -> QuerySet[Item]:
     """Those that the model has not seen come first. It never gets back one on which it was overruled."""
-    overruled = Finding.objects.exclude(decision="").filter(
+    overruled = Finding.objects.filter(
         category__in=(Finding.Category.MODEL_CONFLICT, Finding.Category.MODEL_ENTITY),
         decision__in=(Finding.Decision.UNDONE, Finding.Decision.REJECTED),
         item__isnull=False,
@@ -48,7 +48,7 @@ def settle(context: RunContext, kind: str, case_of: Callable[[Item], Case | None
         model = caller.server.provider.model
         with closing(caller.answers(_cases(context, ids, case_of, model, tally))) as answers:
             for case, answer in answers:
-                tally["failed" if answer is None else _apply(context, case, answer, model)] += 1
+                tally[_apply(context, case, answer, model)] += 1
                 context.report_progress(tally.total(), len(ids))
         for outcome, note in _NOTES.items():
             if tally[outcome]:
@@ -91,13 +91,17 @@ def _shown(case: Case, model: str) -> bytes:
 
 
 def _apply(context: RunContext, case: Case, answer: Any, model: str) -> str:
-    verdict = case.verdict(answer)
+    verdict = answer and case.verdict(answer)
     if verdict is None:
-        doubt = {"shown": _shown(case, model), "asked_at": timezone.now()}
+        # A failure only sends the item to the back of the queue.
+        doubt = {"shown": _shown(case, model) if answer else b"", "asked_at": timezone.now()}
         Doubt.objects.update_or_create(item_id=case.item.id, defaults=doubt)
-        return "unsure"
+        return "unsure" if answer else "failed"
     decision, finding = verdict
     reason = one_line(answer.reason)
+    if finding.is_about_entities and case.prompt.is_quoted_in(reason):
+        # The memories shown are not sides of this item, so `erase` would not find their words here.
+        reason = ""
     finding.workspace, finding.model = case.item.workspace, model
     finding.reason = f"{finding.reason} {reason}".strip()
     decided = context.decide(case.item, replace(decision, by_model=model, rationale=reason), finding)

@@ -17,7 +17,6 @@ from reconcile.paid.provider import MILLION, Provider, dollars, listed_rates
 _LONGEST_REPLY = 2_000_000
 _LONGEST_LISTING = 50_000_000
 _CONNECT_SECONDS = 5
-_ECHO_CHARS = 16
 
 
 class Next(Enum):
@@ -88,15 +87,14 @@ class Server:
             return Reply(failure=f"The connection failed: {self._told(error)}", next=Next.RETRY)
         reply = self._read(response, _json_object(body))
         # Failures are kept in the run's notes, which outlive `erase`.
-        stretches = (
-            reply.failure[at : at + _ECHO_CHARS] for at in range(len(reply.failure) - _ECHO_CHARS + 1)
-        )
-        if reply.failure.startswith("HTTP") and any(stretch in prompt.data for stretch in stretches):
+        if reply.failure.startswith("HTTP") and prompt.is_quoted_in(reply.failure):
             reply.failure = reply.failure.partition(":")[0] + ", with a message that quotes the request."
         return reply
 
     def _request(self, prompt: Prompt, cap_price: bool) -> dict[str, Any]:
         provider = self.provider
+        # Not every provider behind OpenRouter accepts maxItems.
+        schema = prompt.schema if provider.is_openrouter else prompt.bounded_schema
         request: dict[str, Any] = {
             "model": provider.model,
             "messages": [
@@ -105,7 +103,7 @@ class Server:
             ],
             "response_format": {
                 "type": "json_schema",
-                "json_schema": {"name": prompt.name, "strict": True, "schema": prompt.schema},
+                "json_schema": {"name": prompt.name, "strict": True, "schema": schema},
             },
         }
         if provider.host == "api.openai.com":
