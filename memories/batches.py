@@ -8,7 +8,7 @@ from uuid import UUID
 
 from memories import drafts, limits, retiring, slots, windows
 from memories.consolidation import consolidate
-from memories.errors import Forbidden, MemwebError, PathTaken, TooLarge
+from memories.errors import Forbidden, InvalidInput, InvalidMemory, MemwebError, PathTaken, TooLarge
 from memories.fields import validated
 from memories.journal import Journal, recording
 from memories.models import Change, Memory
@@ -134,7 +134,9 @@ def check_batch(
             _check_confinement(memory, confined_to)
             batch.entries.append(Entry(line.place, memory, result))
         except MemwebError as error:
-            batch.fail(result, line.place, error)
+            batch.fail(
+                result, line.place, InvalidMemory(str(error)) if type(error) is InvalidInput else error
+            )
     return batch
 
 

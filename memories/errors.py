@@ -29,6 +29,12 @@ class InvalidInput(MemwebError):
     exit_status = 2
 
 
+class InvalidMemory(InvalidInput):
+    """One op of a batch has a bad field."""
+
+    code = "ERR_INVALID_MEMORY"
+
+
 class TooLarge(InvalidInput):
     """The input is past a limit of size or nesting."""
 
@@ -43,6 +49,12 @@ class NotFound(MemwebError):
     http_status = 404
 
 
+class PathNotFound(NotFound):
+    """No memory has that id or path."""
+
+    code = "ERR_PATH_NOT_FOUND"
+
+
 class WrongState(MemwebError):
     """The request came too late or too early: already answered, retired or still running."""
 
@@ -53,7 +65,7 @@ class WrongState(MemwebError):
 class PathTaken(WrongState):
     """Another memory has that path."""
 
-    code = "ERR_PATH_TAKEN"
+    code = "ERR_WRITE_CONFLICT"
 
 
 class Unauthenticated(MemwebError):

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 
 from memories import bulk, paths
 from memories.claims import fold
-from memories.errors import InvalidInput, NotFound
+from memories.errors import InvalidInput, PathNotFound
 from memories.ids import parse_id
 from memories.models import Entity, Memory, MemoryQuerySet, Mention
 from memories.vocabulary import TYPE_SYNONYMS, TYPES, Cause, split_entity
@@ -80,7 +80,9 @@ def find_memory(ref: str | UUID, workspace: str | None = None) -> Memory:
         named = memories.filter(path=paths.tidy_path(str(ref)))
         found = named.kept().first() or named.last()
     if found is None:
-        raise NotFound(f"No memory has the id or path {str(ref)[:200]!r}.", ["Find it with `memweb search`."])
+        raise PathNotFound(
+            f"No memory has the id or path {str(ref)[:200]!r}.", ["Find it with `memweb search`."]
+        )
     return found
 
 
