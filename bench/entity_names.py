@@ -1,13 +1,13 @@
 """How name matching treats labelled pairs of names, and how long it takes on many names."""
 
 import argparse
-import json
 import random
 import time
 from collections import Counter
 from pathlib import Path
 from zlib import crc32
 
+from bench import corpus
 from reconcile.entities.matching import CERTAIN, matches, name_of
 
 
@@ -38,8 +38,7 @@ def time_many(rows: list[dict[str, str]], count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="The folder that holds entity_names.jsonl")
-    text = (parser.parse_args().data / "entity_names.jsonl").read_text(encoding="utf-8")
-    rows = [json.loads(line) for line in text.splitlines()]
+    rows = corpus.rows(parser.parse_args().data, "entity_names")
     report("All rows", rows)
     # Only rows with an even checksum were read while the rules were written.
     report("Unseen half", [row for row in rows if crc32(row["a"].encode()) % 2])

@@ -41,7 +41,8 @@ def list_merges(workspace: str | None, limit: int, offset: int = 0) -> list[Merg
     ordered = _aliases(workspace).select_related("merged_into").order_by("-last_change", "id")
     aliases = page(ordered, limit, offset)
     entries = UndoEntry.objects.filter(step__any=[alias.last_change for alias in aliases])
-    changes = {step: made for step, *made in entries.values_list("step", "change", "change__created_at")}
+    rows = entries.values_list("step", "change", "change__created_at")
+    changes: dict[UUID | None, tuple[UUID, datetime]] = {step: (change, made) for step, change, made in rows}
     return [
         MergeView(a.id, a.workspace, a.name, a.merged_into_id, a.merged_into.name, change_id, merged_at)
         for a in aliases
@@ -52,7 +53,7 @@ def list_merges(workspace: str | None, limit: int, offset: int = 0) -> list[Merg
 @transaction.atomic
 def revert_merge(ref: str | UUID, workspace: str | None = None) -> UndoReport:
     """Make an alias an entity of its own again, for good."""
-    found = _aliases(workspace).filter(id=parse_id(ref))
+    found = _aliases(workspace).filter(id__any=[parse_id(ref)])
     bulk.lock_workspaces(found.values_list("workspace", flat=True))
     alias = found.first()
     if alias is None:
@@ -66,7 +67,9 @@ def revert_merge(ref: str | UUID, workspace: str | None = None) -> UndoReport:
         decision=Finding.Decision.UNDONE,
     )
     note_attention()
-    entry = UndoEntry.objects.filter(step=alias.last_change, row=alias.id).select_related("change").first()
+    entry = (
+        UndoEntry.objects.filter(step__any=[alias.last_change], row=alias.id).select_related("change").first()
+    )
     if entry and entry.before and entry.before["merged_into_id"] is None:
         report = undo_change(entry.change, only_step=entry.step)
         if not report.skips:

@@ -30,7 +30,7 @@ class Work(NamedTuple):
     output_tokens: int
 
     def priced(self, rates: Rates | None) -> dict[str, Any]:
-        usd = rates and rates.price(self.input_tokens, self.output_tokens, self.calls)
+        usd = rates.price(self.input_tokens, self.output_tokens, self.calls) if rates else None
         return self._asdict() | {"usd": None if usd is None else round(float(usd), 6)}
 
 

@@ -143,7 +143,7 @@ def _strict_schema(answer: type[BaseModel], most_items: int) -> dict[str, Any]:
     def written_out(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             node = whole["$defs"][node["$ref"].rpartition("/")[2]]
-        schema = {key: node[key] for key in ("type", "enum", "required") if key in node}
+        schema: dict[str, Any] = {key: node[key] for key in ("type", "enum", "required") if key in node}
         if "items" in node:
             schema["items"] = written_out(node["items"])
             schema |= {"maxItems": most_items} if most_items else {}
