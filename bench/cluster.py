@@ -79,8 +79,8 @@ def postgres(folder: Path) -> Iterator[str]:
     account.grant_passage([folder, embedded.binaries()])
 
     def run(program: str, *arguments: str, stdin: str = "") -> None:
-        command = [embedded.binaries() / program, "-D", data, *arguments]
-        options = {"input": stdin, "text": True, "capture_output": True, "cwd": data}
+        command = [embedded.binaries() / program, *arguments]
+        options = {"input": stdin, "text": True, "capture_output": True, "cwd": data, "env": {"PGDATA": data}}
         subprocess.run(command, check=True, **options, **account.process_identity())
 
     run("initdb", "--username=memweb", "--encoding=UTF8", "--locale=C", "--auth=trust", "--no-sync")

@@ -37,7 +37,7 @@ class StoreTransport(pgmq.Transport):
     """kombu's own connection string drops sslmode and breaks on a space in a password or a folder's name."""
 
     def _create_pgmq_client(self) -> PGMQueue:
-        self._pool = ConnectionPool(
+        self._pool: ConnectionPool[Any] = ConnectionPool(
             connection_class=_Session,
             min_size=1,
             max_size=2,

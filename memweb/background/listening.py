@@ -12,7 +12,7 @@ from memories.errors import MemwebError, UsageError
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
-        return socket.create_server(address, family=family, backlog=1024)  # type: ignore[arg-type]
+        return socket.create_server(address, family=family, backlog=1024)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "errno", None)
         if cause == errno.EADDRINUSE:
