@@ -57,6 +57,13 @@ def embedder(settings, monkeypatch):
 
 
 @pytest.fixture
+def judge(embedder, settings, monkeypatch):
+    """Switches both real models on, here and in child processes."""
+    settings.MEMWEB_JUDGE = True
+    monkeypatch.setenv("MEMWEB_JUDGE", "on")
+
+
+@pytest.fixture
 def cli(store, capsys, monkeypatch):
     """Runs a command in this process. `ops` become JSON Lines on stdin."""
 

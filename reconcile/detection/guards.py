@@ -73,10 +73,9 @@ def _negation_moved(a: Reading, b: Reading) -> bool:
 
 
 def numbers_differ(a: Reading, b: Reading) -> bool:
-    # "One" is as often an article or a pronoun as a count.
-    return Counter(t for t in a.terms if t in a.amounts and t != "1") != Counter(
-        t for t in b.terms if t in b.amounts and t != "1"
-    ) or (("1" in a.amounts) != ("1" in b.amounts) and "1" in (*a.words[-1:], *b.words[-1:]))
+    ours, theirs = (Counter(term for term in side.terms if term in side.amounts) for side in (a, b))
+    # "One" is as often an article or a pronoun as a count, so alone it is no difference.
+    return bool((ours - theirs | theirs - ours).keys() - {"1"})
 
 
 def names_differ(a: Reading, b: Reading) -> bool:
@@ -90,26 +89,35 @@ def unmatched_names(ours: Reading, theirs: Reading) -> list[str]:
     """Our names that they lack. An abbreviation matches the words that it stands for."""
     # Names are compared whole: "Robert" and "Roberts" have one stem.
     known = {*theirs.words, *(word + "s" for word in theirs.words if word not in theirs.names)}
-    initials = "".join(word[0] for word in theirs.words if word not in english.FUNCTION_WORDS)
+    spelt_out = abbreviations(ours, theirs)
     return [
         written
         for n, (written, word, term) in enumerate(zip(ours.written, ours.words, ours.terms, strict=True))
         if term in ours.names
-        and word not in known
-        and not (term in theirs.content and (n == 0 or term not in theirs.names or term in english.WEEKDAYS))
         and not (
-            len(short := written.removesuffix("s")) > 1 and short.isupper() and short.lower() in initials
+            word in known or (word.removesuffix("s") in known and written[:-1].isupper()) or term in spelt_out
         )
+        and not (term in theirs.content and (n == 0 or term not in theirs.names or term in english.WEEKDAYS))
     ]
+
+
+def abbreviations(ours: Reading, theirs: Reading) -> dict[str, tuple[str, ...]]:
+    """Our capitals that they spell out, with the terms that they use."""
+    terms = [term for term in theirs.terms if term in theirs.content]
+    initials, found = "".join(term[0] for term in terms), {}
+    for written, term in zip(ours.written, ours.terms, strict=True):
+        short = written.removesuffix("s")
+        if len(short) > 1 and short.isupper() and term not in theirs.content:
+            start = initials.find(short.lower())
+            if start >= 0:
+                found[term] = tuple(terms[start : start + len(short)])
+    return found
 
 
 def order_differs(a: Reading, b: Reading) -> bool:
     """Whether two things have changed places. Moving one phrase to the front is no such change."""
-    places = shared_places(a, b)
-    if _is_passive(a) != _is_passive(b) and len(a.names & b.names) > 1:
-        named = [place for term, place in places if term in a.names]
-        return named == sorted(named)
-    return _has_reversed_triple([place for _, place in places]) or _directions_swapped(a, b)
+    places = [place for _, place in shared_places(a, b)]
+    return _has_reversed_triple(places) or _directions_swapped(a, b)
 
 
 def same_words_in_other_roles(a: Reading, b: Reading) -> bool:
@@ -117,14 +125,17 @@ def same_words_in_other_roles(a: Reading, b: Reading) -> bool:
 
 
 def shared_places(a: Reading, b: Reading) -> list[tuple[str, int]]:
-    """The terms that both have, in the order of `a`, each with its position in `b`."""
-    counts_a, counts_b = Counter(a.terms), Counter(b.terms)
+    """The terms that both have, in the order of `a`, each with its position in `b`. Passives count as actives."""
+    ours, theirs = _as_active(a), _as_active(b)
+    if (ours == a.terms) == (theirs == b.terms):
+        ours, theirs = a.terms, b.terms
+    counts_a, counts_b = Counter(ours), Counter(theirs)
     positions: dict[str, list[int]] = {}
-    for place in reversed(range(len(b.terms))):
-        positions.setdefault(b.terms[place], []).append(place)
+    for place in reversed(range(len(theirs))):
+        positions.setdefault(theirs[place], []).append(place)
     return [
         (term, positions[term].pop())
-        for term in a.terms
+        for term in ours
         if counts_a[term] == counts_b[term]
         and (term in a.content or (counts_a[term] == 1 and term not in english.ARTICLES and term != "and"))
     ]
@@ -141,13 +152,21 @@ def _has_reversed_triple(places: list[int]) -> bool:
     return False
 
 
-def _is_passive(reading: Reading) -> bool:
-    words = reading.words
-    return any(
-        word == "by" and not english.AUXILIARIES.isdisjoint(words[max(n - 3, 0) : n - 1])
-        for n, word in enumerate(words)
-        if n > 1
+def _as_active(reading: Reading) -> tuple[str, ...]:
+    """The terms of "X is led by Y in May" as "Y led X in May"."""
+    words, terms = reading.words, reading.terms
+    by = words.index("by") if "by" in words else 0
+    if (
+        by < 3
+        or words[by - 2] not in english.AUXILIARIES
+        or by + 1 == len(words)
+        or words[by + 1].endswith("ing")
+    ):
+        return terms
+    end = next(
+        (n for n in range(by + 1, len(words)) if words[n] in english.PREPOSITIONS - {"of"}), len(words)
     )
+    return (*terms[by + 1 : end], terms[by - 1], *terms[: by - 2], *terms[end:])
 
 
 def _directions_swapped(a: Reading, b: Reading) -> bool:

@@ -39,6 +39,7 @@ _CONTRACTIONS = [
     )
 ]
 _PLAIN_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
+_LABEL_A = re.compile(r"\w A\b")
 _stemmers = threading.local()
 
 
@@ -114,7 +115,7 @@ def read(text: str) -> Reading:
     tokens = _tokens(text)
     lowered = [token.casefold() for token in tokens]
     written, words, terms, names, amounts = [], [], [], set(), {}
-    at = 0
+    at, has_label = 0, bool(_LABEL_A.search(text))
     while at < len(tokens):
         token, word, width = tokens[at], lowered[at], 1
         if found := amount_at(lowered, at):
@@ -122,6 +123,9 @@ def read(text: str) -> Reading:
             token = " ".join(tokens[at : at + width])
             word = term = f"{amount.value} {amount.kind}".strip()
             amounts[term] = amount
+        elif token == "A" and at and tokens[at - 1].isalpha() and has_label:
+            word = term = token  # a label, as in "plan A"
+            names.add(term)
         else:
             term = stem(word)
             if _is_name(token, opens=at == 0) and not (

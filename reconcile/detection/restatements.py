@@ -1,17 +1,18 @@
 """When one text may be folded into another, and when a person should be asked."""
 
-import itertools
 from collections.abc import Sequence
 
 from reconcile.detection import guards
 from reconcile.detection import vocabulary as english
-from reconcile.detection.reading import Reading, read
+from reconcile.detection.reading import Reading, read, stem
 from reconcile.detection.verdicts import Inference, Relation
 
 SURE, LIKELY = 0.9, 0.5
 MOST_WORDS_REPLACED = 2
-# Left out or put in, these change no fact.
-_LIGHT = frozenset(("all", "any", "each", "every", "1"))
+# Left out or put in, these add no fact.
+_LIGHT = frozenset(map(stem, "all any each every 1 kept located set".split())) | english.NEGATIONS
+# Each of these can stand where the other text has a fuller word: "does" for "handles", "with" for "using".
+_STAND_INS = frozenset("do does did has have had with via in on".split())
 
 
 def same_wording(a: str, b: str) -> bool:
@@ -23,13 +24,11 @@ def same_wording(a: str, b: str) -> bool:
 
 
 def _exact_words(reading: Reading) -> list[str]:
-    # A capital "A" inside a sentence is a label, and case matters in an identifier.
+    # Case matters in an identifier.
     return [
         written if term in reading.names and not written.isalpha() else word
-        for n, (written, word, term) in enumerate(
-            zip(reading.written, reading.words, reading.terms, strict=True)
-        )
-        if not (reading.is_english and word in english.ARTICLES and (n == 0 or written.islower()))
+        for written, word, term in zip(reading.written, reading.words, reading.terms, strict=True)
+        if not (reading.is_english and word in english.ARTICLES)
     ]
 
 
@@ -53,19 +52,35 @@ def _other_values(a: Reading, b: Reading) -> bool:
 
 def _says_no_more(a: Reading, b: Reading) -> bool:
     """A word or two may be replaced, but none added, and identifiers stay as written."""
-    ours, theirs = (r.content - o.content - _LIGHT - english.NEGATIONS for r, o in ((a, b), (b, a)))
     identifiers = [
         {w for w, t in zip(r.written, r.terms, strict=True) if t in r.names and not w.isalpha()}
         for r in (a, b)
     ]
-    return identifiers[0] == identifiers[1] and len(ours) == len(theirs) <= MOST_WORDS_REPLACED
+    spelt_out = guards.abbreviations(a, b) | guards.abbreviations(b, a)
+    matched = _LIGHT.union(spelt_out, *spelt_out.values())
+    (fewer, short), (more, long) = sorted(
+        ((len(r.content - other.content - matched), r) for r, other in ((a, b), (b, a))),
+        key=lambda side: side[0],
+    )
+    stand_ins = len(_STAND_INS.intersection(short.words).difference(long.words))
+    return identifiers[0] == identifiers[1] and more <= min(fewer + stand_ins, MOST_WORDS_REPLACED)
 
 
 def _in_step(a: Reading, b: Reading) -> bool:
-    """The shared words are in one order, but for a phrase that moved from one end to the other."""
-    places = [place for term, place in guards.shared_places(a, b) if term in a.content]
-    drops = sum(later < earlier for earlier, later in itertools.pairwise(places))
+    """The shared words are in one order, but for one phrase that moved to the other end or one harmless swap."""
     shared = a.content & b.content
     if sum(term in shared for term in a.terms) != sum(term in shared for term in b.terms):
         return False
-    return not drops or (drops == 1 and places[-1] < places[0])
+    placed = [(term, place) for term, place in guards.shared_places(a, b) if term in shared]
+    drops = [n for n in range(1, len(placed)) if placed[n][1] < placed[n - 1][1]]
+    if len(drops) != 1 or placed[-1][1] < placed[0][1]:
+        return len(drops) <= 1
+    # "Salt and pepper" for "pepper and salt", or "errors are logged" for "log errors".
+    [at] = drops
+    swapped = {placed[at - 1][0], placed[at][0]}
+    placed[at - 1], placed[at] = placed[at], placed[at - 1]
+    return placed == sorted(placed, key=lambda each: each[1]) and any(
+        {before, after} == swapped and word in ("and", "is", "are")
+        for r in (a, b)
+        for before, word, after in zip(r.terms, r.words[1:], r.terms[2:], strict=False)
+    )
