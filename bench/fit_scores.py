@@ -68,8 +68,8 @@ def fit_promise(embedder: Embedder) -> dict[str, float]:
 def fit_final(embedder: Embedder, judge: Judge) -> dict[str, float]:
     rules, asked = detector.Detector(embedder), {}
     for store in read_stores("calibrate"):
-        for near in neighbours_in(store, embedder):
-            for n, examined in rules.shortlist([pair[:3] for pair in near]).items():
+        for own, near in zip(store.texts, neighbours_in(store, embedder), strict=True):
+            for n, examined in rules.shortlist(own, [pair[:3] for pair in near]).items():
                 if examined.questions and examined.questions[0].sentences:
                     asked[near[n]] = examined.questions[0]
     answers = detector.ask(judge, list(asked.values()))

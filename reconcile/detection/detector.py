@@ -26,6 +26,7 @@ SECOND_SENTENCE_COSINE = 0.6
 SENTENCE_PAIRS_ALIGNED = 24
 # Below this in one direction, the other direction is not worth a call.
 WORTH_REVERSING = 0.15
+LINK_COSINE = 0.78
 WHOLE_TEXT_COSINE = 0.6
 RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.9, Clash.NUMBER: 0.8}
 
@@ -78,14 +79,16 @@ class Detector:
             end = start + len(sentences_of(text))
             self._vectors[text], start = matrix[start:end], end
 
-    def shortlist(self, pairs: Sequence[tuple[str, str, float | None]]) -> dict[int, Examination]:
-        """Of one memory's pairs (older, newer, cosine), those with a finding or a question, by position."""
+    def shortlist(self, own: str, pairs: Sequence[tuple[str, str, float | None]]) -> dict[int, Examination]:
+        """Of the memory `own`'s pairs (older, newer, cosine), those with a finding or a question, by position."""
         examined = {n: self.examine(*pair) for n, pair in enumerate(pairs)}
         cosines = sorted((cosine for _, _, cosine in pairs if cosine is not None), reverse=True)
         ranked = sorted(
             ((each.promise(cosines), n) for n, each in examined.items() if each.questions), reverse=True
         )
         asked = {n for (promise, n), least in zip(ranked, LEAST_PROMISES, strict=False) if promise >= least}
+        # Many wordings of one fact would pair off in cliques. A link from each to an older one joins them all.
+        asked.update([n for _, n in ranked if pairs[n][1] == own and (pairs[n][2] or 0) >= LINK_COSINE][:1])
         return {n: each for n, each in examined.items() if n in asked or each.verdict != COMPATIBLE}
 
     def examine(self, older: str, newer: str, cosine: float | None) -> Examination:

@@ -51,7 +51,8 @@ def report_contradictions(batch: Batch, embedded: BatchVectors, progress: Progre
             texts = [
                 (near.memory.body, entry.memory.body, near.cosine if is_readable else None) for near in found
             ]
-            asked += [(entry, found[n], texts[n][2], each) for n, each in detector.shortlist(texts).items()]
+            shortlist = detector.shortlist(entry.memory.body, texts)
+            asked += [(entry, found[n], texts[n][2], each) for n, each in shortlist.items()]
         verdicts = decide(judge, [examined for *_, examined in asked])
         for (entry, near, cosine, examined), verdict in zip(asked, verdicts, strict=True):
             judged.append(Judged(entry, near, cosine, verdict, judge.name if examined.questions else ""))

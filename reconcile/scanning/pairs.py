@@ -35,7 +35,8 @@ def pair_up(
             if other in memories
         ]
         found = [each for each in found if windows.overlap(each[0], each[1])]
-        for n, examined in detector.shortlist([(a.body, b.body, cosine) for a, b, cosine in found]).items():
+        texts = [(older.body, newer.body, cosine) for older, newer, cosine in found]
+        for n, examined in detector.shortlist(memory.body, texts).items():
             older, newer, cosine = found[n]
             pairs.append(
                 new_pair(older.id, newer.id, cosine, examined.verdict, waiting=bool(examined.questions))
