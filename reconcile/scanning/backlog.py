@@ -7,7 +7,8 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import Exact
 
 from memories import bulk
 from memories.models import Memory
@@ -66,8 +67,16 @@ def new_memories() -> QuerySet[Comparison]:
     return new.filter(memory__backlog=None) if settings.MEMWEB_EMBED else new
 
 
+def both_active(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
+    """Looked up pair by pair. Given two joins, the planner may cross every memory with every other."""
+    for side in ("older", "newer"):
+        status = Subquery(Memory.objects.filter(id=OuterRef(side)).values("status"))
+        pairs = pairs.filter(Exact(status, ACTIVE))
+    return pairs
+
+
 def pairs_due() -> QuerySet[Pair]:
-    return Pair.objects.filter(waiting=True, older__status=ACTIVE, newer__status=ACTIVE)
+    return both_active(Pair.objects.filter(waiting=True))
 
 
 def claimed(

@@ -1,26 +1,28 @@
 """From judged pairs to possible contradictions."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from memories import windows
 from memories.models import Memory
-from memories.vocabulary import ACTIVE
 from reconcile.detection.verdicts import Relation
 from reconcile.models import Finding, Item, Pair, Side
+from reconcile.scanning.backlog import both_active
 
 RULES = "rules"
 
 
 def standing(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
     """The contradictions between memories that are both still active."""
-    return pairs.filter(relation=Relation.CONTRADICTION, older__status=ACTIVE, newer__status=ACTIVE)
+    return both_active(pairs.filter(relation=Relation.CONTRADICTION))
 
 
 def contradictions(pairs: QuerySet[Pair]) -> list[Finding]:
     """A finding for each contradiction that nobody has been shown, most confident first."""
     shown = Side.objects.filter(memory=OuterRef("older"), item__sides__memory=OuterRef("newer"))
     shown = shown.filter(item__status__in=[Item.Status.OPEN, Item.Status.RESOLVED])
-    unseen = list(standing(pairs).filter(~Exists(shown)).order_by("-confidence", "id"))
+    # Not NOT EXISTS, which becomes a join of each side of an item with all its other sides.
+    pairs = standing(pairs).alias(shown_in=Subquery(shown.values("item")[:1]))
+    unseen = list(pairs.filter(shown_in__isnull=True).order_by("-confidence", "id"))
     if not unseen:
         return []
     from reconcile.detection.reasons import explain
