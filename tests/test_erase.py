@@ -66,7 +66,7 @@ def test_erase_needs_yes_and_first_lists_what_would_go(cli):
     refused = cli("erase", path)
     assert (refused.status, refused.document["suggestions"]) == (2, [f"{path}: {SECRET}"])
     assert active_texts() == [SECRET]
-    assert cli("erase", "no/such", "--yes").document["code"] == "ERR_NOT_FOUND"
+    assert cli("erase", "no/such", "--yes").document["code"] == "ERR_PATH_NOT_FOUND"
 
 
 def test_erasing_an_old_version_takes_the_earlier_ones_and_names_the_current_one(cli):

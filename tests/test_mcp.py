@@ -119,7 +119,7 @@ def test_a_confined_server_has_every_tool_and_reaches_only_its_workspace():
             "resolve_conflict": {"conflict_id": theirs.conflict, "action": "keep_new"},
             "answer_possible_contradiction": {"id": theirs.possible, "decision": "rejected"},
         }.items():
-            assert agent.fails(tool, **arguments)["code"] == "ERR_NOT_FOUND"
+            assert agent.fails(tool, **arguments)["code"].endswith("_NOT_FOUND")
         assert agent.fails("memory_search", query="rent", workspace="quarry")["code"] == "ERR_FORBIDDEN"
         assert agent.fails("memory_write", body="Mine.", workspace="quarry")["code"] == "ERR_FORBIDDEN"
         assert active_texts() == before
