@@ -139,6 +139,15 @@ def test_a_run_killed_after_some_repairs_fails_can_be_undone_and_is_never_restar
     assert (reports.find_run(run.id).status, len(slow_model.calls)) == ("error", 1)
 
 
+def test_ctrl_c_during_a_run_ends_it_and_nothing_more_is_paid_for(service, slow_model):
+    write(*CLASH)
+    worker, run = service("worker", **slow_model.env), queue("llm_conflicts")
+    assert slow_model.called.wait(30)
+    assert worker.end(signal.SIGINT) == 0
+    assert ended(run).status in ("aborted", "error")
+    assert (len(slow_model.calls), command("undo", run.id).status) == (1, 0)
+
+
 def test_a_run_whose_message_was_lost_is_swept_up_but_not_one_from_long_ago(service, settings):
     settings.RUN_PUBLISHER = "builtins.str"
     forgotten = queue("llm_conflicts")

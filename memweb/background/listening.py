@@ -16,7 +16,7 @@ def listen(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "errno", None)
         if cause == errno.EADDRINUSE:
-            hints = ["Choose another with --port.", "If memweb is what uses it, `memweb stop` ends that."]
+            hints = ["Choose another with --port.", "If this store is being served, `memweb stop` ends that."]
             raise MemwebError(f"Port {port} is already in use.", hints) from None
         if cause == errno.EACCES:
             raise MemwebError(
