@@ -7,7 +7,7 @@ from itertools import islice
 from uuid import UUID
 
 from memories import drafts, limits, retiring, slots, windows
-from memories.consolidation import consolidate
+from memories.consolidation import consolidate, reaches_into_history
 from memories.errors import Forbidden, InvalidInput, InvalidMemory, MemwebError, PathTaken, TooLarge
 from memories.fields import validated
 from memories.journal import Journal, recording
@@ -250,11 +250,12 @@ def _consolidate(
         for slot, group in groups.items()
         if len({memory.text_key for memory in (*active[slot], *(entry.memory for entry in group))}) > 1
     }
-    history = slots.by_slot(
-        slots.superseded_in(
-            [slot for slot, group in contested.items() if len(group) > 1 or group[0].memory.dated]
-        )
-    )
+    with_history = [
+        slot
+        for slot, group in contested.items()
+        if len(group) > 1 or reaches_into_history([group[0].memory], active[slot], journal.now)
+    ]
+    history = slots.by_slot(slots.superseded_in(with_history))
     created = []
     for slot, (first, *later) in contested.items():
         ops = [entry.memory for entry in (first, *later)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import groupby
 
 from memories import retiring, windows
@@ -32,14 +33,18 @@ def _version(memory: Memory) -> tuple[object, ...]:
     return memory.text_key, memory.valid_from if memory.dated else None
 
 
+def reaches_into_history(ops: list[Memory], active: list[Memory], now: datetime) -> bool:
+    """A dated op can land between past versions, and what a future value superseded still holds today."""
+    return any(op.dated for op in ops) or any(memory.valid_from > now for memory in active)
+
+
 def consolidate(
     journal: Journal, ops: list[Memory], active: list[Memory], history: list[Memory]
 ) -> Consolidated:
-    """`history` is the slot's superseded memories, needed only for several ops or a dated one."""
+    """`history` is the slot's superseded memories, needed only for several ops or if they reach into it."""
     known = {_version(memory): memory for memory in (*history, *active)}
-    # A dated op can land between past versions, so those take their place in the line as well.
     past = [memory for memory in history if active and not windows.is_empty(memory)]
-    past = past if any(op.dated for op in ops) else []
+    past = past if reaches_into_history(ops, active, journal.now) else []
     line = _in_order([*past, *active, *ops], placed=set(past))
     incoming = set(ops)
     while line[-1] not in incoming and not line[-1].is_active:

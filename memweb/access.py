@@ -89,9 +89,7 @@ class Access:
         return schemas.PossiblePage(*page.fetch(partial(listing.possible, self.scope(page.workspace))))
 
     def resolve(self, ref: str, answer: Answer) -> schemas.Resolved:
-        decided = answering.answer_item(ref, answer, self.confined_to)
-        if answer.action == Action.MERGE and decided.kept:
-            indexing.index_backlog(only=[decided.kept])
+        decided = answering.answer_and_index(ref, answer, self.confined_to)
         return schemas.Resolved(decided.kept, decided.decision_id)
 
     def answer_possible(self, ref: str, verdict: schemas.Verdict) -> schemas.PossibleAnswered:

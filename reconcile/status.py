@@ -30,12 +30,13 @@ class Status:
     schedule: ScheduleView
 
 
-def status() -> Status:
-    counted = Memory.objects.values_list("status").annotate(Count("id"))
+def status(workspace: str | None = None) -> Status:
+    """`workspace` narrows the counts of memories and inbox items; the rest is about the whole store."""
+    counted = Memory.objects.within(workspace).values_list("status").annotate(Count("id"))
     return Status(
         memories={ACTIVE: 0, ARCHIVED: 0} | dict(counted),
         workspaces=len(reading.workspaces()),
-        inbox=listing.pending_counts(),
+        inbox=listing.pending_counts(workspace),
         backlog={
             "indexing": Backlog.objects.count(),
             "needs_reindex": indexing.has_foreign_vectors(),

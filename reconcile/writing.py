@@ -73,7 +73,7 @@ def apply(
             notes.append(f"Nothing was compared by meaning. {error}")
     degraded = options.detect_near_duplicates and bool(notes)
     if embedded and options.detect_near_duplicates:
-        _report_near_duplicates(batch, embedded)
+        notes += _report_near_duplicates(batch, embedded)
     judged = None
     if embedded and options.detect_contradictions:
         from reconcile.scanning import at_write
@@ -96,14 +96,18 @@ def apply(
     return BatchReport(batch.id, degraded, batch.summary(), batch.results, notes)
 
 
-def _report_near_duplicates(batch: Batch, embedded: "BatchVectors") -> None:
+def _report_near_duplicates(batch: Batch, embedded: "BatchVectors") -> list[str]:
+    """Returns what was not checked."""
+    from memories.embedder import load_embedder
     from memories.nearby import nearby
     from reconcile.detection.guards import diverges
 
     plain = [entry for entry in batch.entries if not entry.memory.article_html]
-    for entry in plain:
+    embedder = load_embedder()
+    readable = [entry for entry in plain if embedder.can_read(entry.memory.body)]
+    for entry in readable:
         entry.result.near_duplicates = []
-    facts = [entry for entry in plain if entry.memory.type != TASK]
+    facts = [entry for entry in readable if entry.memory.type != TASK]
     for entry, found in nearby(facts, embedded, NEAR_DUPLICATES_LISTED, NEAR_DUPLICATE_COSINE).items():
         entry.result.near_duplicates = [
             NearDuplicate(
@@ -115,3 +119,6 @@ def _report_near_duplicates(batch: Batch, embedded: "BatchVectors") -> None:
             )
             for near in found
         ]
+    if unread := len(plain) - len(readable):
+        return [f"Ops in a script that {embedder.name} cannot read ({unread:,}) got no near-duplicate check."]
+    return []

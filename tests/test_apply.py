@@ -262,3 +262,9 @@ def test_a_batch_killed_halfway_leaves_nothing_and_blocks_nobody(tmp_path):
             bulk.fetch("ROLLBACK")
     assert Memory.objects.count() == 0
     assert command("apply", "--file", file).data["summary"]["written"] == 500
+
+
+def test_text_that_the_model_cannot_read_is_unchecked_and_never_a_near_duplicate(store, embedder):
+    report = write("แมวชอบปลา", "รถไฟออกตอนเช้า", "The kiln is hot.", detect_near_duplicates=True)
+    assert [result.near_duplicates for result in report.results] == [None, None, []]
+    assert "cannot read" in report.notes[0]

@@ -167,3 +167,18 @@ def test_many_answers_are_one_undoable_step_and_each_can_be_reverted_alone(cli):
     cli("conflicts", "revert", items[2])
     assert len(active_texts()) == 6
     assert (undo(done.decision_id).restored, Item.objects.pending().count()) == (4, 5)
+
+
+def test_a_merged_memory_is_indexed_before_the_command_exits(cli, embedder):
+    cli("conflicts", "resolve", conflict_of(1, 2), "merge", "--content", rent(3))
+    result = cli("search", "studio rent").data
+    assert ([hit["content"] for hit in result["hits"]], result["degraded"]) == ([rent(3)], False)
+
+
+def test_a_listing_says_when_it_was_cut_short_and_how_to_answer(cli):
+    write(*(f"The size of box {box} is {size}." for box in "ab" for size in (1, 2)))
+    *_, cut, how = cli("conflicts", "--limit", 1, "--text").out.splitlines()
+    assert "--limit 0" in cut and "conflicts resolve" in how
+    assert "--limit 0" not in cli("conflicts", "--text").out
+    assert "2 conflicts" in cli("status", "--text").out
+    assert cli("status", "--workspace", "other").data["inbox"]["conflict"] == 0

@@ -123,3 +123,11 @@ def test_a_future_value_leaves_the_present_one_searchable():
     last_wins(desk("A", "2020-01-01"))
     last_wins(desk("B", "2999-01-01"))
     assert (values(found("desk")), as_of("2999-01-01")) == ("A", "B")
+
+
+def test_a_value_that_overtakes_a_future_one_also_ends_the_present_one():
+    last_wins(desk("A", "2020-01-01"))
+    last_wins(desk("B", "2999-01-01"))
+    path = last_wins(desk("C")).results[0].path
+    assert (as_of("2021-01-01"), values(found("desk")), as_of("2999-01-01")) == ("A", "C", "C")
+    assert values(version.content for version in reading.history(path)) == "ABC"

@@ -156,3 +156,22 @@ def test_settings_choose_the_passes_and_the_report_ends_with_its_undo(cli):
     assert cli("reconcile").data["passes"] == ["invariants"]
     last_line = cli("reconcile", "--text").out.splitlines()[-1]
     assert last_line.endswith(f"memweb reconcile undo {Run.objects.latest('started_at').id}")
+
+
+def test_alarms_past_the_cap_get_their_turn_in_the_next_run():
+    write(*(f"Note {n}." for n in range(15)))
+    Memory.objects.update(status="archived")
+    actions = [action for _ in range(2) for action in reconcile("invariants").actions]
+    assert len({action["memory_id"] for action in actions if action["surfaced"]}) == 15
+
+
+def test_a_preview_sees_past_the_repairs_that_it_would_make():
+    write_twice("The size of box a is 1.")
+    write("The size of box a is 2.", "The size of box a is 3.")
+    Side.objects.all().delete()
+    Item.objects.all().delete()
+    preview, real = (
+        [(action["kind"], action["texts"]) for action in reconcile(preview=preview).actions]
+        for preview in (True, False)
+    )
+    assert preview == real and [kind for kind, _ in real] == ["retire", "conflict"]

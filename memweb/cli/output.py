@@ -66,7 +66,7 @@ def show_error(error: MemwebError, as_json: bool) -> int:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """A bar for each label, on stderr if that is a terminal."""
+    """A bar for the label that was reported last, on stderr if that is a terminal."""
     if not sys.stderr.isatty():
         yield silent
         return
@@ -79,7 +79,9 @@ def progress_bars() -> Iterator[Progress]:
 
         def update(label: str, done: int, total: int) -> None:
             if label not in tasks:
-                tasks[label] = bars.add_task(label)
+                if tasks:
+                    bars.remove_task(tasks.popitem()[1])
+                tasks[label] = bars.add_task(label, total=total or None)
             bars.update(tasks[label], completed=done, total=total or None)
 
         yield update

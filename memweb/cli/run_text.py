@@ -19,6 +19,11 @@ DONE = {
     "possible": "Possible contradiction",
     "alarm": "Alarm",
 }
+LISTED_BY = {
+    "conflicts_raised": "memweb conflicts",
+    "possible": "memweb reconcile possible",
+    "questions": "memweb questions",
+}
 PREVIEWED = DONE | {"retire": "Would retire", "fold": "Would fold", "question": "Would ask"}
 
 
@@ -37,7 +42,9 @@ def report_result(run: Run) -> Result:
 
 def counts(run: RunView) -> str:
     names = ("retired", "folded", "questions", "conflicts_raised", "possible", "alarms", "decided")
-    spent = f"; {run.llm_calls:,} model calls cost ${run.spent_usd:.4f}" if run.llm_calls else ""
+    spent = (
+        f"; {text.counted(run.llm_calls, 'model call')} cost ${run.spent_usd:.4f}" if run.llm_calls else ""
+    )
     return (text.tally({name: getattr(run, name) for name in names}) or "nothing to do") + spent
 
 
@@ -74,6 +81,9 @@ def report_lines(report: RunReport) -> Iterator[str]:
         reasons = dict.fromkeys(action["held_because"] for action in report.actions if action["held_because"])
         yield f"Held for the next run: {held}. {' '.join(reasons)} --all lifts the caps."
     yield from estimate_lines(report.estimate)
-    yield f"{'Preview' if preview else 'Run'} over {run.scanned:,} memories ({run.status}): {counts(run)}."
+    over = f" over {text.counted(run.scanned, 'memory', 'memories')}" if run.scanned else ""
+    yield f"{'Preview' if preview else 'Run'}{over} ({run.status}): {counts(run)}."
     yield from [f"Error: {run.error}"] if run.error else []
+    if not preview and (asked := [command for name, command in LISTED_BY.items() if getattr(run, name)]):
+        yield f"To answer: {'; '.join(asked)}"
     yield "Nothing was changed." if preview else f"To take it back: memweb reconcile undo {run.id}"

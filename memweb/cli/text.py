@@ -1,6 +1,6 @@
 """Small pieces of text for people, shared by the commands."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,19 @@ if TYPE_CHECKING:
     from memories.undo import UndoReport
 
 LINE_CHARS = 160
+# The counts whose names are nouns. Any other name reads the same for one and for many.
+NOUNS = {
+    "retire": ("retirement", "retirements"),
+    "question": ("question", "questions"),
+    "questions": ("question", "questions"),
+    "conflict": ("conflict", "conflicts"),
+    "conflicts_raised": ("conflict raised", "conflicts raised"),
+    "possible": ("possible contradiction", "possible contradictions"),
+    "restatement": ("likely restatement", "likely restatements"),
+    "entity": ("entity question", "entity questions"),
+    "alarms": ("alarm", "alarms"),
+    "integrity": ("alarm", "alarms"),
+}
 
 
 def one_line(text: str) -> str:
@@ -27,12 +40,22 @@ def window(start: datetime, end: datetime | None) -> str:
     return "never valid" if start == end else f"{when(start)} to {when(end)}"
 
 
-def tally(counts: Mapping[str, object]) -> str:
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items() if count)
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(
+        counted(count, *NOUNS.get(name, (name.replace("_", " "),) * 2))
+        for name, count in counts.items()
+        if count
+    )
 
 
-def or_else(lines: Iterable[str], empty: str) -> list[str]:
-    return list(lines) or [empty]
+def or_else(lines: Iterable[str], empty: str, *closing: str) -> list[str]:
+    """The lines of a listing and then those of `closing` that are not blank, or else `empty`."""
+    shown = list(lines)
+    return [*shown, *filter(None, closing)] if shown else [empty]
+
+
+def cut_short(rows: Sized, limit: int) -> str:
+    return f"Stopped at {limit:,}; --limit 0 shows all." if limit and len(rows) == limit else ""
 
 
 def notes(texts: Iterable[str]) -> Iterator[str]:
@@ -48,7 +71,8 @@ def undo_lines(report: "UndoReport") -> Iterator[str]:
         yield "Already undone; nothing changed."
         return
     names = ("restored", "removed", "unfolded", "withdrawn", "reopened", "skipped")
-    yield f"Undid the {report.kind}: {tally({name: getattr(report, name) for name in names}) or 'nothing to count'}."
+    counts = tally({name: getattr(report, name) for name in names})
+    yield f"Undid the {report.kind}{counts and ': '}{counts}."
     yield from (f"  skipped {skip.path or skip.id}: {skip.reason}" for skip in report.skips)
 
 

@@ -6,12 +6,13 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from memories import indexing
 from memories.errors import NotFound, WrongState
 from memories.ids import id_to_find
 from memories.journal import recording
 from memories.models import Change, UndoEntry
 from memories.undo import Skip, UndoReport, undo_change
-from reconcile.inbox.decisions import Answer, Decider
+from reconcile.inbox.decisions import Action, Answer, Decider
 from reconcile.models import Item, Preferences
 
 
@@ -55,6 +56,14 @@ def answer_item(ref: str | UUID, answer: Answer, workspace: str | None = None) -
     item = decider.items[item.id]
     conflict_id = item.id if item.kind == Item.Kind.CONFLICT else None
     return Decided(item.id, item.kind, str(answer.action), item.kept, conflict_id, journal.change.id)
+
+
+def answer_and_index(ref: str | UUID, answer: Answer, workspace: str | None = None) -> Decided:
+    """For callers with no worker behind them: the memory that a merge writes is indexed before this returns."""
+    decided = answer_item(ref, answer, workspace)
+    if answer.action == Action.MERGE and decided.kept:
+        indexing.index_backlog(only=[decided.kept])
+    return decided
 
 
 def answer_many(answers: Mapping[UUID, Answer], workspace: str | None = None) -> DecidedMany:

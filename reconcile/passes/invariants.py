@@ -1,6 +1,9 @@
 """The `invariants` pass: what can be proved wrong from the tables alone."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from django.db.models import Max
 
 from memories import bulk, slots, windows
 from memories.frames import frame_of
@@ -8,16 +11,17 @@ from memories.models import Memory
 from memories.vocabulary import ARCHIVED
 from reconcile.detection.slots import is_single_valued
 from reconcile.inbox import filing
-from reconcile.models import Finding
+from reconcile.models import Finding, Run
 from reconcile.runs.context import RunContext
 from reconcile.runs.screening import Refusals
 
 Kind, Category = Finding.Kind, Finding.Category
+NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def run(context: RunContext) -> None:
     context.count_scanned(Memory.objects.active().count())
-    checks = [_still_active, _duplicates, _unrecorded_clashes, _retired_without_cause, _broken_entities]
+    checks = [_still_active, _duplicates, _unrecorded_clashes, _alarms]
     for done, check in enumerate(checks):
         context.progress(done, len(checks))
         context.propose(list(check(context)))
@@ -53,7 +57,8 @@ def _duplicates(context: RunContext) -> Iterator[Finding]:
         WHERE m.status = 'active' GROUP BY text_key HAVING count(*) > 1
         """
     )
-    for copies in slots.by_text(slots.active_with_text([key for (key,) in keys])).values():
+    active = [m for m in slots.active_with_text([key for (key,) in keys]) if m.id not in context.gone]
+    for copies in slots.by_text(active).values():
         keepers: windows.Keepers[Memory] = windows.Keepers()
         for copy in copies:
             # The same words about another period are another fact.
@@ -82,7 +87,7 @@ def _unrecorded_clashes(context: RunContext) -> Iterator[Finding]:
         """
     )
     suspects = [slot for slot, claims in crowded if sum(map(_is_single_valued, claims)) > 1]
-    for clash in filing.unsettled_clashes(slots.active_in(suspects)):
+    for clash in filing.unsettled_clashes(slots.active_in(suspects, excluding=context.gone)):
         newest_first = sorted(clash.memories, key=lambda memory: memory.arrival, reverse=True)
         yield _finding(Kind.CONFLICT, Category.TWO_VALUES, newest_first, filing.SLOT_REASON)
 
@@ -92,12 +97,20 @@ def _is_single_valued(claim: str) -> bool:
     return frame is not None and is_single_valued(frame)
 
 
-def _retired_without_cause(context: RunContext) -> Iterator[Finding]:
+def _alarms(context: RunContext) -> Iterator[Finding]:
+    """No run repairs these, so those past the cap only get their turn if the longest unseen go first."""
+    alarms = [*_retired_without_cause(), *_broken_entities()]
+    shown = Finding.objects.filter(kind=Kind.ALARM, surfaced=True, run__mode=Run.Mode.APPLY)
+    last_shown = dict(shown.values_list("subjects__0").annotate(Max("created_at"))) if alarms else {}
+    yield from sorted(alarms, key=lambda alarm: last_shown.get(alarm.subjects[0], NEVER))
+
+
+def _retired_without_cause() -> Iterator[Finding]:
     for memory in Memory.objects.filter(status=ARCHIVED, cause="").order_by("id"):
         yield _finding(Kind.ALARM, Category.NO_CAUSE, [memory], "It is retired, but no cause is on record.")
 
 
-def _broken_entities(context: RunContext) -> Iterator[Finding]:
+def _broken_entities() -> Iterator[Finding]:
     broken = bulk.fetch(
         """
         SELECT alias.id, alias.workspace, 'It is folded into an alias, or across workspaces.'

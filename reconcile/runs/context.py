@@ -1,7 +1,7 @@
 """What a pass can ask of its run. Caps, previews and stopping are enforced here, once."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -55,7 +55,7 @@ class RunContext:
         self.held: Counter[str] = Counter()
         # What a preview would have done by now, so that later passes report what a real run would.
         self.gone: set[UUID] = set()
-        self.previewed: set[frozenset[UUID]] = set()
+        self.previewed: dict[UUID, set[UUID]] = defaultdict(set)
         # Set by the first paid pass and shared with the others.
         self.caller: Caller | None = None
         self.resources = ExitStack()
@@ -115,8 +115,7 @@ class RunContext:
             pending += 0 if journal else self.run.conflicts_raised
         kept = []
         for finding in findings:
-            subjects = frozenset(finding.subjects)
-            if not screen.admits(finding) or subjects in self.previewed:
+            if not screen.admits(finding) or self._would_be_on_record(finding):
                 continue
             finding.run_id = self.run.id
             joins = applier.open_item_for(finding) is not None
@@ -137,10 +136,15 @@ class RunContext:
             elif finding.kind in REPAIRS:
                 self.gone.add(finding.subjects[0])
             else:
-                self.previewed.add(subjects)
+                for subject in finding.subjects:
+                    self.previewed[subject].add(finding.id)
         applier.finish()
         bulk.insert(kept)
         self.save()
+
+    def _would_be_on_record(self, finding: Finding) -> bool:
+        """Whether an item that this preview would have raised covers all of the finding's subjects."""
+        return bool(set.intersection(*(self.previewed.get(subject, set()) for subject in finding.subjects)))
 
     def decide(self, item: Item, answer: Answer, finding: Finding) -> bool:
         """Apply a model's answer as part of this run, recorded by `finding`. False if a person was first."""

@@ -85,5 +85,5 @@ def _lines(report: BatchReport) -> Iterator[str]:
         yield f"… and {len(notable) - RESULTS_SHOWN:,} more with something to report; --json lists them all."
     yield from text.notes(report.notes)
     counts = asdict(report.summary)
-    yield f"Of {counts.pop('total'):,} in all: {text.tally(counts) or 'nothing to do'}."
+    yield f"{text.counted(counts.pop('total'), 'op')}: {text.tally(counts) or 'nothing to do'}."
     yield text.undo_hint(report.batch_id) if report.batch_id else "Nothing was written."

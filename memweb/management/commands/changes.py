@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 from memweb.cli import text
 from memweb.cli.command import MemwebCommand, add_limit
 from memweb.cli.output import Result
-from reconcile.status import list_changes
+from reconcile.status import ChangeView, list_changes
 
 
 class Command(MemwebCommand):
@@ -14,8 +14,14 @@ class Command(MemwebCommand):
 
     def run(self, options: Namespace) -> Result:
         changes = list_changes(options.limit)
-        lines = (
-            f"{c.id}  {text.when(c.created_at)}  {c.kind}{' (undone)' if c.undone_at else ''}  {text.tally(c.summary)}"
-            for c in changes
+        lines = map(_line, changes)
+        more = text.cut_short(changes, options.limit)
+        return Result(
+            "change.list", {"changes": changes}, lambda: text.or_else(lines, "No changes yet.", more)
         )
-        return Result("change.list", {"changes": changes}, lambda: text.or_else(lines, "No changes yet."))
+
+
+def _line(change: ChangeView) -> str:
+    kind = f"{change.kind} (undone)" if change.undone_at else change.kind
+    counts = text.tally({name: count for name, count in change.summary.items() if name != "total"})
+    return f"{change.id}  {text.when(change.created_at)}  {kind}  {counts}".rstrip()

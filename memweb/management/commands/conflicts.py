@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
+from memories.errors import UsageError
 from memweb.cli import inbox_text, text
 from memweb.cli.command import MemwebCommand, Subcommands, add_limit, add_workspace
 from memweb.cli.output import Result
@@ -28,21 +29,30 @@ class Command(MemwebCommand):
         resolved = verbs.add("resolved", "List the answered conflicts, latest first.")
         add_workspace(resolved, inherited=True)
         add_limit(resolved, None)
-        verbs.add("auto", "Have the paid model settle the conflicts that it can.")
+        auto = verbs.add("auto", "Have the paid model settle the conflicts that it can.")
+        auto.add_argument("--budget", type=float, metavar="USD", help="A hard limit on what it spends.")
 
     def run(self, options: Namespace) -> Result:
         if options.verb == "resolve":
             answer = Answer(options.action, options.candidate, options.content, options.several_values)
-            return inbox_text.decided(answering.answer_item(options.id, answer, options.workspace))
+            return inbox_text.decided(answering.answer_and_index(options.id, answer, options.workspace))
         if options.verb == "revert":
             report = answering.revert_item(options.id, options.workspace)
             return Result("conflict.reverted", report, lambda: text.undo_lines(report))
         if options.verb == "auto":
+            if options.workspace:
+                raise UsageError("--workspace does not go with `auto`: a run covers every workspace.")
             from memweb.cli.run_text import execute_and_report
             from reconcile.runs.running import plan_run
 
-            return execute_and_report(plan_run(preview=False, passes=["llm_conflicts"]))
+            return execute_and_report(
+                plan_run(preview=False, passes=["llm_conflicts"], budget_usd=options.budget)
+            )
         lister = listing.resolved_conflicts if options.verb == "resolved" else listing.conflicts
         found = lister(options.workspace, options.limit)
         lines = (line for conflict in found for line in inbox_text.conflict_lines(conflict))
-        return Result("conflict.list", {"conflicts": found}, lambda: text.or_else(lines, "No conflicts."))
+        how = "" if options.verb else f"To answer: memweb conflicts resolve ID {'|'.join(RESOLUTIONS)}"
+        closing = text.cut_short(found, options.limit), how
+        return Result(
+            "conflict.list", {"conflicts": found}, lambda: text.or_else(lines, "No conflicts.", *closing)
+        )

@@ -22,8 +22,9 @@ class Command(MemwebCommand):
             done = entities.merge_entities(options.absorbed, options.keeper, options.workspace)
             return Result("entity.merged", done, lambda: ["Merged.", text.undo_hint(done.decision_id)])
         found = reading.list_entities(options.workspace, options.limit)
+        more = text.cut_short(found, options.limit)
         return Result(
-            "entity.list", {"entities": found}, lambda: text.or_else(map(_line, found), "No entities.")
+            "entity.list", {"entities": found}, lambda: text.or_else(map(_line, found), "No entities.", more)
         )
 
 

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from memories import reading
 from memweb.cli import text
-from memweb.cli.command import MemwebCommand, add_workspace
+from memweb.cli.command import MemwebCommand, add_limit, add_workspace
 from memweb.cli.output import Result
 
 
@@ -13,9 +13,10 @@ class Command(MemwebCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", help="The path or id of any version.")
         add_workspace(parser)
+        add_limit(parser, 0)
 
     def run(self, options: Namespace) -> Result:
-        versions = reading.history(options.path, options.workspace)
+        versions = reading.history(options.path, options.workspace)[-options.limit :]
         return Result("memory.history", {"versions": versions}, lambda: _lines(versions))
 
 

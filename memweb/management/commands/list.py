@@ -16,4 +16,7 @@ class Command(MemwebCommand):
     def run(self, options: Namespace) -> Result:
         memories = reading.list_memories(filters_from(options), options.limit)
         lines = (f"{text.one_line(m.content)}\n    {m.path} ({m.cause or m.status})" for m in memories)
-        return Result("memory.list", {"memories": memories}, lambda: text.or_else(lines, "No memories."))
+        more = text.cut_short(memories, options.limit)
+        return Result(
+            "memory.list", {"memories": memories}, lambda: text.or_else(lines, "No memories.", more)
+        )

@@ -10,6 +10,8 @@ from reconcile.inbox.decisions import Action, Answer
 from reconcile.passes import PASS_NAMES
 from reconcile.runs import preferences, reports, reviewing, running
 
+MODES = {"apply": "run", "dry_run": "preview"}
+
 
 class Command(MemwebCommand):
     help = "Review the store: repair what is provably wrong, and ask about the rest."
@@ -68,11 +70,12 @@ class Command(MemwebCommand):
     def _runs(self, options: Namespace) -> Result:
         runs = reports.list_runs(options.limit)
         lines = (
-            f"{run.id}  {text.when(run.started_at)}  {run.trigger} {run.mode}, "
+            f"{run.id}  {text.when(run.started_at)}  {run.trigger} {MODES[run.mode]}, "
             f"{'undone' if run.reverted_at else run.status}: {run_text.counts(run)}"
             for run in runs
         )
-        return Result("reconcile.runs", {"runs": runs}, lambda: text.or_else(lines, "No runs yet."))
+        more = text.cut_short(runs, options.limit)
+        return Result("reconcile.runs", {"runs": runs}, lambda: text.or_else(lines, "No runs yet.", more))
 
     def _show(self, options: Namespace) -> Result:
         result = run_text.report_result(reports.find_run(options.id))
@@ -108,7 +111,9 @@ class Command(MemwebCommand):
     def _possible(self, options: Namespace) -> Result:
         found = listing.possible(options.workspace, options.limit)
         lines = (line for each in found for line in inbox_text.possible_lines(each))
-        return Result("reconcile.possible", {"possible": found}, lambda: text.or_else(lines, "None."))
+        closing = text.cut_short(found, options.limit), "To answer: memweb reconcile yes|no ID"
+        empty = "No possible contradictions are waiting. `memweb reconcile` looks for them."
+        return Result("reconcile.possible", {"possible": found}, lambda: text.or_else(lines, empty, *closing))
 
     def _yes(self, options: Namespace) -> Result:
         action = Action.CONFIRM if options.verb == "yes" else Action.DISMISS

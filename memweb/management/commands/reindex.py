@@ -17,6 +17,6 @@ class Command(MemwebCommand):
         with progress_bars() as progress:
             report = indexing.reindex(progress)
         problem = report.not_embedded_because
-        notes = [f"{report.waiting_for_vectors:,} have no vector. {problem}"] if problem else []
-        lines = [f"Reindexed {report.indexed:,} memories.", *text.notes(notes)]
+        notes = [f"Left without a vector: {report.waiting_for_vectors:,}. {problem}"] if problem else []
+        lines = [f"Reindexed {text.counted(report.indexed, 'memory', 'memories')}.", *text.notes(notes)]
         return Result("index.rebuilt", report, lambda: lines, failed=bool(problem) and settings.MEMWEB_EMBED)

@@ -1,11 +1,11 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 
 from django.conf import settings
 
 from memweb.cli import run_text, text
-from memweb.cli.command import MemwebCommand
+from memweb.cli.command import MemwebCommand, add_workspace
 from memweb.cli.output import Result
 from memweb.database.address import is_embedded
 from reconcile.status import Status, status
@@ -15,20 +15,23 @@ class Command(MemwebCommand):
     help = "Show counts, backlog, models and the next automatic run."
     counts_as_use = False
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_workspace(parser)
+
     def run(self, options: Namespace) -> Result:
-        state = status()
+        state = status(options.workspace)
         place = {"home": str(settings.MEMWEB_HOME), "database": "embedded" if is_embedded() else "outside"}
         return Result("status", place | asdict(state), lambda: _lines(place, state))
 
 
 def _lines(place: dict[str, str], state: Status) -> Iterator[str]:
     yield f"Home      {place['home']} ({place['database']} database)"
-    yield f"Memories  {text.tally(state.memories) or 'none'}; workspaces: {state.workspaces:,}"
+    yield f"Memories  {text.tally(state.memories) or 'none'}; {text.counted(state.workspaces, 'workspace')} in all"
     yield f"Inbox     {text.tally(state.inbox) or 'empty'}"
     reindex = "; some vectors are from another model, so run `memweb reindex`" * bool(
         state.backlog["needs_reindex"]
     )
-    waiting = "{indexing:,} to index, {comparing:,} to compare, {judging:,} pairs to judge"
+    waiting = "to index: {indexing:,}; to compare: {comparing:,}; pairs to judge: {judging:,}"
     yield f"Backlog   {waiting.format_map(state.backlog)}{reindex}"
     yield "Models    " + ", ".join(f"{role}: {name or 'off'}" for role, name in state.models.items())
     if run := state.last_run:
@@ -39,7 +42,8 @@ def _lines(place: dict[str, str], state: Status) -> Iterator[str]:
     else:
         yield "Next run  none" + " until `memweb serve` is running" * bool(plan.next_run_at)
     if plan.unanswered_runs:
-        yield f"Back-off  runs unanswered: {plan.unanswered_runs}; any answer in the inbox restores the full caps"
+        asked = text.counted(plan.unanswered_runs, "run")
+        yield f"Back-off  {asked} got no answer, so the next does less; any answer in the inbox ends this"
     yield f"Workers   {plan.workers or 'none'}"
     if not state.reconcile_enabled:
         yield "Runs are switched off by RECONCILE_ENABLED."
