@@ -1,6 +1,7 @@
 """Looks for work that grows faster than its input: CPU time, PostgreSQL's included, at size n and at 4n."""
 
 import argparse
+import gc
 import json
 import os
 import shutil
@@ -149,6 +150,7 @@ def measure(scenario: str, size: int) -> dict[str, float]:
         raise TimeoutError
 
     connection.close()
+    gc.collect()
     empty_store()
     bulk.fetch(f"SET statement_timeout = '{3 * GIVE_UP_SECONDS}s'")
     backend = psutil.Process(bulk.fetch("SELECT pg_backend_pid()")[0][0])
@@ -183,6 +185,8 @@ def main() -> int:
     from memweb.database import embedded
     from memweb.database.schema import ensure_schema
 
+    # A collection of the whole heap would be charged to whichever step set it off.
+    gc.disable()
     too_steep = 0
     try:
         ensure_schema()

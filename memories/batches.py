@@ -181,7 +181,8 @@ def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bo
     groups = _slot_groups(entries) if detect_conflicts or last_wins else {}
     # One instance per stored row, so that a later step sees what an earlier one did to it.
     stored = {memory.id: memory for memory in slots.active_with_text({e.memory.text_key for e in entries})}
-    stored.update({memory.id: memory for memory in slots.active_in(groups.keys())})
+    in_slots = slots.active_in(groups.keys()) if last_wins else slots.rivals_in(groups.keys())
+    stored.update({memory.id: memory for memory in in_slots})
     active = slots.by_slot(stored.values())
     if detect_conflicts:
         for slot, group in groups.items():

@@ -8,6 +8,8 @@ from memories import bulk
 from memories.models import Memory
 from memories.vocabulary import Cause
 
+NEWEST_READ = 8
+
 
 def _grouped(
     memories: Iterable[Memory], key: Callable[[Memory], bytes | None]
@@ -38,6 +40,24 @@ def _active_by(column: str, keys: Collection[bytes | None], excluding: Collectio
 
 def active_in(slots: Collection[bytes | None], excluding: Collection[UUID] = ()) -> list[Memory]:
     return _active_by("slot", slots, excluding)
+
+
+def rivals_in(slots: Collection[bytes | None]) -> list[Memory]:
+    """Enough of each slot's newest active memories for `Rivals`, so that a long list does not slow a write."""
+    sql = """
+        SELECT * FROM (
+            SELECT m.*, row_number() OVER (PARTITION BY l.slot ORDER BY m.created_at DESC, m.id DESC) AS place
+            FROM memories_memory m JOIN memories_lookup l ON l.memory_id = m.id
+            WHERE m.status = 'active' AND l.slot = ANY(%s::bytea[])
+        ) ranked WHERE place <= %s
+    """
+    newest = list(Memory.objects.raw(sql, [bulk.array(slots), NEWEST_READ])) if slots else []
+    unanimous = [
+        slot
+        for slot, group in by_slot(newest).items()
+        if len(group) == NEWEST_READ and not Rivals(group).other_value
+    ]
+    return newest + active_in(unanimous)
 
 
 def superseded_in(slots: Collection[bytes | None]) -> list[Memory]:

@@ -6,13 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from django.db.models.signals import post_init
 
 from memories import limits
 from memories.importers.files import MAX_DOCUMENT_BYTES, MAX_IMPORT_BYTES
 from memories.importers.records import MAX_RECORDS
 from memories.models import Memory
 from memweb.api.auth import BATCH_BYTES, BODY_BYTES
-from tests.support import MEMWEB
+from tests.support import MEMWEB, write
 
 CAPS = "ulimit -v 600000; ulimit -t 10"
 
@@ -74,3 +75,20 @@ def test_the_manual_states_the_limits_that_the_code_has():
     sizes = [BODY_BYTES, BATCH_BYTES, MAX_IMPORT_BYTES, MAX_DOCUMENT_BYTES]
     stated = [f" {count:,} " for count in (*counts, MAX_RECORDS)] + [f" {size // 2**20} MB" for size in sizes]
     assert [figure for figure in stated if figure not in manual] == []
+
+
+def test_a_long_list_is_not_read_by_each_write_and_its_newest_other_value_is_still_reported(store):
+    write(*(f"Tavi is allergic to pollen {n}." for n in range(60)))
+    loaded = []
+
+    def count(**_):
+        loaded.append(1)
+
+    post_init.connect(count, Memory)
+    [result] = write("Tavi is allergic to latex.", detect_conflicts=True).results
+    post_init.disconnect(count, Memory)
+    assert result.conflict.claim == "Tavi is allergic to pollen 59." and 0 < len(loaded) < 20
+
+    write(*(f"Tavi is allergic to latex. Seen on visit {n}." for n in range(20)))
+    [result] = write("Tavi is allergic to latex. Seen again.", detect_conflicts=True).results
+    assert result.conflict.claim == "Tavi is allergic to pollen 59."

@@ -83,7 +83,8 @@ def file_slot_conflicts(created: Sequence[Memory]) -> None:
     new = {memory.id: memory for memory in created if memory.is_active and memory.slot}
     if not new:
         return
-    peers = slots.active_in({memory.slot for memory in new.values()}, excluding=new)
+    # A list files nothing, so however long it is, it is not read.
+    peers = slots.active_in({m.slot for m in new.values() if _has_one_value(m)}, excluding=new)
     items, sides, joined = [], [], []
     for clash in unsettled_clashes([*peers, *new.values()]):
         if not any(memory.id in new for memory in clash.unlisted):
