@@ -7,11 +7,12 @@ import argparse
 import os
 import statistics
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import django
+import psutil
 
 from bench import corpus
 
@@ -20,16 +21,21 @@ if TYPE_CHECKING:
 
 PAGE_TARGET_MS, KEY_TARGET_MS = 150, 100
 BATCH = 10_000
-# From the key event to the first frame drawn after another item has taken the place of the last.
+# From the key event to the end of the first frame with the next item, and of the first with the server's reply.
 STOPWATCH = """() => {
-    window.laps = [];
-    let pressed;
-    document.addEventListener("keydown", (event) => (pressed = event.timeStamp), { capture: true });
-    document.addEventListener("htmx:afterSwap", ({ target }) => {
-        if (target.id !== "panes") return;
-        requestAnimationFrame(() => setTimeout(() => laps.push(performance.now() - pressed)));
-    });
+    window.laps = { shown: [], confirmed: [] };
+    const visible = () => document.querySelector(".item:not([hidden])").dataset.item;
+    document.addEventListener("keydown", ({ timeStamp }) => {
+        const [item, element] = [visible(), document.querySelector("#item")];
+        const lap = (name, isDone) => requestAnimationFrame(() => {
+            if (isDone()) setTimeout(() => laps[name].push(performance.now() - timeStamp));
+            else lap(name, isDone);
+        });
+        lap("shown", () => visible() !== item);
+        lap("confirmed", () => !element.isConnected);
+    }, { capture: true });
 }"""
+READY = "done => laps.confirmed.length === done && 'ready' in document.querySelector('#main').dataset"
 
 
 def fill(data: Path, memories: int, items: int) -> None:
@@ -80,12 +86,23 @@ def addresses() -> dict[str, str]:
     } | {f"Admin, {meta.model_name}": f"/admin/{meta.app_label}/{meta.model_name}/" for meta in tables}
 
 
-def report(name: str, milliseconds: list[float], target: int) -> None:
-    p50, p95 = (
-        statistics.median(milliseconds),
-        statistics.quantiles(milliseconds, n=20, method="inclusive")[-1],
-    )
-    print(f"| {name} | {p50:.0f} | {p95:.0f} | {target}{'' if p95 <= target else ', missed'} |", flush=True)
+def report(name: str, milliseconds: list[float], target: int, cpu: str = "") -> None:
+    p50 = statistics.median(milliseconds)
+    p95 = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
+    verdict = "" if p95 <= target else ", missed"
+    print(f"| {name} | {p50:.0f} | {p95:.0f} | {target}{verdict} | {cpu} |", flush=True)
+
+
+def cpu_seconds(server: list[psutil.Process]) -> float:
+    """Of the server and its database. Unlike time on the clock, it changes little on a busy machine."""
+    from memweb.database.address import data_folder
+
+    postgres = psutil.Process(int((data_folder() / "postmaster.pid").read_text().split()[0]))
+    total = 0.0
+    for process in (*server, postgres, *postgres.children()):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
 
 
 def time_page(client: "httpx.Client", address: str, requests: int) -> list[float]:
@@ -107,13 +124,14 @@ def time_keys(link: str, presses: int) -> dict[str, list[float]]:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=find_chromium(playwright)).new_page()
         page.goto(link)
-        page.evaluate(STOPWATCH)
-        for name, key in {"Key 1 to the next item": "1", "Key j to the next item": "j"}.items():
+        for key in ("1", "j"):
+            page.reload()
+            page.evaluate(STOPWATCH)
             for done in range(presses):
-                page.wait_for_selector("#main[data-ready]")
+                page.wait_for_function(READY, arg=done, polling=100)
                 page.keyboard.press(key)
-                page.wait_for_function("done => laps.length > done", arg=done, polling=100)
-            laps[name] = page.evaluate("laps.splice(0)")
+            page.wait_for_function(READY, arg=presses, polling=100)
+            laps |= {f"Key {key}, next item {name}": each for name, each in page.evaluate("laps").items()}
     return laps
 
 
@@ -145,14 +163,17 @@ def measure(presses: int, requests: int) -> None:
 
     pages = addresses()
     print(f"{Memory.objects.count():,} memories, {Item.objects.pending().count():,} open items\n")
-    print("| What | p50 ms | p95 ms | Target |\n| --- | --- | --- | --- |")
+    print("| What | p50 ms | p95 ms | Target | Server CPU ms |\n| --- | --- | --- | --- | --- |")
     idle = {"MEMWEB_TICK_SECONDS": 3600, "MEMWEB_STARTUP_DELAY_SECONDS": 3600}
     with closing(Service("serve", "--port=0", "--no-browser", **idle)) as service:
         for name, laps in time_keys(new_link(service.url), presses).items():
             report(name, laps, KEY_TARGET_MS)
         with closing(service.signed_in()) as client:
             for name, address in pages.items():
-                report(name, time_page(client, address, requests), PAGE_TARGET_MS)
+                before = cpu_seconds(service.family())
+                taken = time_page(client, address, requests)
+                cpu = (cpu_seconds(service.family()) - before) * 1000 / (requests + 1)
+                report(name, taken, PAGE_TARGET_MS, f"{cpu:.0f}")
     print(f"\nLoad average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 

@@ -30,6 +30,14 @@ class Status:
     schedule: ScheduleView
 
 
+def local_models() -> dict[str, str | None]:
+    """By role. One that is switched off is None."""
+    return {
+        "embedder": settings.MEMWEB_EMBED_MODEL if settings.MEMWEB_EMBED else None,
+        "judge": judge_name(),
+    }
+
+
 def status(workspace: str | None = None) -> Status:
     """`workspace` narrows the counts of memories and inbox items; the rest is about the whole store."""
     counted = Memory.objects.within(workspace).values_list("status").annotate(Count("id"))
@@ -43,10 +51,7 @@ def status(workspace: str | None = None) -> Status:
             "comparing": backlog.memories_due().count(),
             "judging": backlog.pairs_due().count(),
         },
-        models={
-            "embedder": settings.MEMWEB_EMBED_MODEL if settings.MEMWEB_EMBED else None,
-            "judge": judge_name(),
-        },
+        models=local_models(),
         reconcile_enabled=settings.RECONCILE_ENABLED,
         last_run=next(iter(reports.list_runs(1)), None),
         schedule=view_schedule(),

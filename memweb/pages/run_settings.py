@@ -1,9 +1,11 @@
 """Settings: which passes run, what they may spend, starting a run, and the state of what runs depend on."""
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from memories import indexing
 from memories.errors import UsageError
 from memories.model_files import is_on_disk
 from memweb.pages import console, rendering
@@ -13,7 +15,8 @@ from reconcile.paid.estimate import estimate
 from reconcile.passes import FREE_PASS_NAMES, PASS_NAMES, PASSES
 from reconcile.runs import caps, preferences, queueing, running
 from reconcile.runs.context import RunContext
-from reconcile.status import status
+from reconcile.runs.schedule import view_schedule
+from reconcile.status import local_models
 
 SWITCHES = (*PASS_NAMES, "startup_catch_up")
 
@@ -22,18 +25,19 @@ SWITCHES = (*PASS_NAMES, "startup_catch_up")
 def settings_page(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return _save(request)
-    live, state, saved = console.live_runs(), status(), preferences.current_settings()
-    last = Run.objects.filter(id=state.last_run.id).first() if state.last_run else None
+    live, schedule, saved = console.live_runs(), view_schedule(), preferences.current_settings()
+    last = Run.objects.order_by("started_at").last()
     context = {
         "passes": [(each, saved[each.name]) for each in PASSES],
         "saved": saved,
-        "state": state,
         "live": live,
-        "models": [(role, name, name and is_on_disk(name)) for role, name in state.models.items()],
+        "last": last and console.summary(last),
+        "enabled": settings.RECONCILE_ENABLED,
+        "schedule": schedule,
+        "caps": caps.caps_after(schedule.unanswered_runs),
+        "to_index": indexing.pending().count(),
+        "models": [(role, name, name and is_on_disk(name)) for role, name in local_models().items()],
         "paid": _paid_model(),
-        "last": last and not last.is_live and console.summary(last),
-        "caps": caps.caps_after(state.schedule.unanswered_runs),
-        "waiting": sum(state.inbox.values()),
     }
     return rendering.page(request, "settings/page.html", context)
 

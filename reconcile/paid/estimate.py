@@ -77,11 +77,14 @@ def _rechecking() -> Work:
     def total(function: str, column: str) -> Sum:
         return Sum(Func(F(column), function=function, output_field=IntegerField()), default=0)
 
-    sizes = dict(Memory.objects.comparable().values_list("workspace").annotate(Count("id")))
     due = due_beliefs().order_by().values_list("workspace")
     tallies = due.annotate(
         Count("id"), size=total("octet_length", "body"), paid=total("cardinality", "recheck__judged")
     )
+    # Where many are due, the neighbours and not the workspace's size limit the pairs.
+    few = [workspace for workspace, count, *_ in tallies if count <= 2 * NEIGHBOURS]
+    comparable = Memory.objects.comparable().filter(workspace__in=few)
+    sizes = dict(comparable.values_list("workspace").annotate(Count("id")))
     waiting = calls = text_bytes = 0
     for workspace, count, size, paid in tallies:
         others = max(count, sizes.get(workspace, 0)) - 1

@@ -79,6 +79,14 @@ document.addEventListener("click", ({ target }) => {
   else if (target.matches(".toast")) target.remove();
 });
 
+// A second press while a form's reply is on its way would send it again.
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if ("sent" in event.target.dataset) event.preventDefault();
+  event.target.dataset.sent = "";
+});
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
 document.addEventListener("reset", ({ target }) => {
   if (!target.matches(".draft")) return;
   target.hidden = true;

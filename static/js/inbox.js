@@ -7,10 +7,10 @@ import { find, findAll, press, toast } from "./app.js";
 const LOOK_MS = 200;
 
 const main = find("#main");
+const list = find("#rows");
 const requests = new Map();
 let readiness = 0;
 let undoWanted = false;
-let scrolled = 0;
 
 const isWriting = () => [...requests.values()].includes("post");
 
@@ -38,14 +38,49 @@ function isInView(element) {
   return bottom > 0 && top < innerHeight;
 }
 
-function showCurrentRow() {
-  const list = find("#rows");
-  const row = list.querySelector("[aria-current]");
-  list.scrollTop = scrolled;
-  if (!row) return;
-  const lowest = row.offsetTop + 2 * row.offsetHeight - list.clientHeight;
-  list.scrollTop = Math.min(Math.max(scrolled, lowest), row.offsetTop - row.offsetHeight);
+// Rows that have not changed stay in place. Laying them all out again would cost more than the item does.
+function updateRows(fresh) {
+  const known = new Map(findAll("#rows a").map((row) => [row.getAttribute("href"), row]));
+  const rows = [...fresh.children].map((row) => {
+    const old = known.get(row.getAttribute("href"));
+    return old?.className === row.className && old.textContent === row.textContent ? old : row;
+  });
+  for (const row of findAll("#rows a")) if (!rows.includes(row)) row.remove();
+  rows.forEach((row, index) => list.children[index] !== row && list.insertBefore(row, list.children[index] ?? null));
 }
+
+// Each response brings a picture of the next item, which is shown while the server is asked for the real one.
+// It cannot be answered, and it goes away again if the request fails.
+function showUpcoming({ verb, path, elt }) {
+  const upcoming = find("#upcoming");
+  if (!upcoming || !(verb === "post" ? elt.id === "answer" : path.includes(upcoming.dataset.item))) return;
+  const picture = upcoming.content.firstElementChild.cloneNode(true);
+  for (const part of [picture, ...picture.querySelectorAll("[id], [form]")]) {
+    part.removeAttribute("id");
+    part.removeAttribute("form");
+  }
+  picture.inert = true;
+  find(".item[inert]")?.remove();
+  find("#item").after(picture);
+  find("#item").hidden = true;
+}
+
+function markCurrentRow() {
+  const current = find(`#rows .row[href*="/${find("#item").dataset.item}/"]`);
+  for (const row of findAll("#rows [aria-current]")) if (row !== current) row.ariaCurrent = null;
+  if (!current) return;
+  current.ariaCurrent = "true";
+  const lowest = current.offsetTop + 2 * current.offsetHeight - list.clientHeight;
+  list.scrollTop = Math.min(Math.max(list.scrollTop, lowest), current.offsetTop - current.offsetHeight);
+}
+
+main.addEventListener("click", (event) => {
+  const link = event.target.closest("#rows a, .bar a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  // A failure is reported through htmx's events.
+  htmx.ajax("GET", link.getAttribute("href"), { source: list }).catch(() => {});
+});
 
 document.addEventListener("shortcut", (event) => {
   const key = event.detail;
@@ -76,27 +111,27 @@ document.addEventListener("htmx:confirm", (event) => isWriting() && event.preven
 document.addEventListener("htmx:beforeSend", ({ detail: { xhr, requestConfig } }) => {
   requests.set(xhr, requestConfig.verb);
   holdAnswers();
+  showUpcoming(requestConfig);
   xhr.addEventListener("loadend", () => {
     requests.delete(xhr);
     holdAnswers();
     if (requests.size) return;
-    for (const row of findAll("#rows a")) {
-      row.ariaCurrent = row.matches(".row") && row.href.includes(find("#item").dataset.item) ? "true" : null;
-    }
+    find(".item[inert]")?.remove();
+    find("#item").hidden = false;
+    markCurrentRow();
     // Only if that request was an answer that landed: else it would undo the one before.
     if (undoWanted && xhr.status === 200 && find("#notice [form=undo]")) press("u");
     undoWanted = false;
   });
 });
 
-document.addEventListener("htmx:beforeSwap", () => (scrolled = find("#rows").scrollTop));
 document.addEventListener("htmx:afterSwap", ({ target }) => {
-  if (target.id !== "panes") return;
-  showCurrentRow();
+  if (target.id !== "reader") return;
+  updateRows(find("#fresh-rows").content);
   if (document.activeElement.matches("[type=search]")) return;
   find("#item").focus({ preventScroll: true });
-  if (find("#item").getBoundingClientRect().top < 0) find(".reader").scrollIntoView();
+  if (find("#item").getBoundingClientRect().top < 0) target.scrollIntoView();
 });
 
-showCurrentRow();
+markCurrentRow();
 holdAnswers();

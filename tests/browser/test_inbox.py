@@ -132,13 +132,14 @@ def test_real_presses_during_a_slow_answer_are_dropped_and_a_held_key_answers_on
     for _ in range(10):
         page.keyboard.press("1")
     page.keyboard.down("2")
-    assert len(held) == 1
+    assert len(held) == 1 and open_items() == {first, *rest}
+    says(page, "shop service", ".item:visible")
     held[0].continue_()
     shows(page, rest[0])
     press(page, "Shift")
     page.keyboard.down("2")
     press(page, "Shift")
-    assert len(held) == 1 and open_items() == set(rest) and first not in rest
+    assert len(held) == 1 and open_items() == set(rest)
 
 
 def test_a_possible_contradiction_is_shown_in_context_and_settled_with_one_key(page):
@@ -190,16 +191,16 @@ def test_an_item_answered_or_changed_elsewhere_says_so_and_can_be_reverted(page)
 
 
 def test_every_item_has_an_address_that_survives_reload_and_back(page):
-    queue = conflicts(*(f"s{number}" for number in range(27)))
-    page.goto(f"/conflicts/{queue[23]}/?view=conflict")
-    for following in queue[24:]:
+    queue = conflicts(*(f"s{number}" for number in range(22)))
+    page.goto(f"/conflicts/{queue[18]}/?view=conflict")
+    for following in queue[19:]:
         press(page, "j")
         shows(page, following)
-    assert page.url.endswith(f"/conflicts/{queue[26]}/?view=conflict")
+    assert page.url.endswith(f"/conflicts/{queue[21]}/?view=conflict")
     page.reload()
-    expect(page.locator("#position")).to_have_text("27 of 27")
+    expect(page.locator("#position")).to_have_text("22 of 22")
     press(page, "0")
-    shows(page, queue[25])
+    shows(page, queue[20])
     page.go_back()
     says(page, "Kept all", "#item")
     press(page, "?")
@@ -226,11 +227,12 @@ def test_a_queue_is_narrowed_by_search_and_resolved_in_bulk_as_one_step(page):
 
 
 def test_a_failed_request_is_reported_and_the_item_can_still_be_answered(page):
-    [item] = conflicts("mail")
+    item, _ = conflicts("mail", "shop")
     page.goto("/conflicts/")
     page.route("**/answer/", lambda route: route.abort(), times=1)
     press(page, "1")
     says(page, "did not answer", "#problem")
+    says(page, "mail service", ".item:visible")
     press(page, "1")
     says(page, "Kept the newest")
     assert Item.objects.get(id=item).resolution == "keep_new"

@@ -15,7 +15,7 @@ from reconcile.inbox.decisions import closed_message
 from reconcile.inbox.queues import RESOLVED, Queue
 from reconcile.models import Item
 
-PAGE = 25
+PAGE = 20
 VIEWS = {
     "": "All open",
     Item.Kind.CONFLICT.value: "Conflicts",
@@ -70,6 +70,7 @@ def show(
         item = near.get(place)
     listed = [near[index] for index in range(start, start + PAGE) if index in near]
     is_listed = item in listed
+    following = near.get(place + 1 if is_listed else place)
     context = frame(queue) | {
         "card": item and cards.card(item, "all" in request.GET),
         "closed": item and not item.is_pending and closed_message(item),
@@ -79,7 +80,8 @@ def show(
         "last": start + len(listed),
         "position": place + 1 if is_listed else None,
         "previous": near.get(place - 1),
-        "following": near.get(place + 1 if is_listed else place),
+        "following": following,
+        "upcoming": following and following.is_pending and cards.card(following),
         "earlier": near.get(start - 1),
         "later": near.get(start + PAGE),
         "last_decision": next(reversed(request.session.get(DECISIONS, [])), None),
