@@ -1,5 +1,6 @@
 """The cascade for one pair of memories: rules first, then the model on what they leave open."""
 
+from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,6 +28,7 @@ SENTENCE_PAIRS_ALIGNED = 24
 # Below this in one direction, the other direction is not worth a call.
 WORTH_REVERSING = 0.15
 LINK_COSINE = 0.78
+SENTENCE_VECTORS_KEPT = 100_000
 WHOLE_TEXT_COSINE = 0.6
 RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.9, Clash.NUMBER: 0.8}
 
@@ -59,28 +61,42 @@ class Examination:
 
 
 class Detector:
-    """Keeps the vectors of sentences, so use one for a slice of work and then drop it."""
+    """Keeps the vectors of the sentences that it has seen lately, so use one for a whole scan."""
 
     def __init__(self, embedder: "Embedder | None") -> None:
         self.embedder = embedder
-        self._vectors: dict[str, np.ndarray] = {}
+        self._vectors: OrderedDict[str, np.ndarray] = OrderedDict()
+        self._kept = 0
 
     def sentence_vectors(self, text: str) -> np.ndarray:
         if text not in self._vectors:
             self.prepare([text])
+        self._vectors.move_to_end(text)
         return self._vectors[text]
 
     def prepare(self, texts: Iterable[str]) -> None:
-        """Embed the sentences of many texts at once."""
+        """Embed the sentences of many texts at once, which is faster than one by one."""
         assert self.embedder
-        wanted = [text for text in dict.fromkeys(texts) if text not in self._vectors]
-        matrix, start = self.embedder.embed([each for text in wanted for each in sentences_of(text)]), 0
-        for text in wanted:
-            end = start + len(sentences_of(text))
-            self._vectors[text], start = matrix[start:end], end
+        while self._kept > SENTENCE_VECTORS_KEPT:
+            self._kept -= len(self._vectors.popitem(last=False)[1])
+        wanted = {text: sentences_of(text) for text in texts if text not in self._vectors}
+        if not wanted:
+            return
+        matrix, start = self.embedder.embed([each for parts in wanted.values() for each in parts]), 0
+        for text, parts in wanted.items():
+            self._vectors[text], start = matrix[start : start + len(parts)].copy(), start + len(parts)
+        self._kept += len(matrix)
+
+    def prepare_pairs(self, pairs: Iterable[tuple[str, str, float | None]]) -> None:
+        """Embed what `examine` will need for these pairs. Two single sentences need only their cosine."""
+        if self.embedder:
+            close = ((a, b) for a, b, cosine in pairs if cosine is not None)
+            long = ((a, b) for a, b in close if len(sentences_of(a)) + len(sentences_of(b)) > 2)
+            self.prepare(text for both in long for text in both)
 
     def shortlist(self, own: str, pairs: Sequence[tuple[str, str, float | None]]) -> dict[int, Examination]:
         """Of the memory `own`'s pairs (older, newer, cosine), those with a finding or a question, by position."""
+        self.prepare_pairs(pairs)
         examined = {n: self.examine(*pair) for n, pair in enumerate(pairs)}
         cosines = sorted((cosine for _, _, cosine in pairs if cosine is not None), reverse=True)
         ranked = sorted(

@@ -3,9 +3,11 @@
 import re
 import threading
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import TypeVar
 
 import Stemmer
 
@@ -15,6 +17,8 @@ from memories.ordinary_words import COMMANDS, GRAMMAR
 from reconcile.detection import vocabulary as english
 from reconcile.detection.amounts import Amount, amount_at, plain_amounts
 
+Result = TypeVar("Result")
+SHORT_TEXT = 1000
 LONGEST_SUBJECT, PLAIN_SUBJECT = 16, 5
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
@@ -40,6 +44,8 @@ _CONTRACTIONS = [
 ]
 _PLAIN_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
 _LABEL_A = re.compile(r"\w A\b")
+# A line that goes on in lower case was only wrapped.
+_LINE_END = re.compile(r"\n(?![ \t]{0,16}[a-z])")
 _stemmers = threading.local()
 
 
@@ -110,7 +116,13 @@ def stem(word: str) -> str:
     return _stemmers.english.stemWord(word) if word.isalpha() else word
 
 
-@lru_cache(maxsize=8192)
+def _remembered(function: Callable[[str], Result]) -> Callable[[str], Result]:
+    """Keeps the results for many short texts and a few long ones, so that memory stays bounded."""
+    short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=64)(function)
+    return lambda text: short(text) if len(text) <= SHORT_TEXT else long(text)
+
+
+@_remembered
 def read(text: str) -> Reading:
     tokens = _tokens(text)
     lowered = [token.casefold() for token in tokens]
@@ -189,8 +201,8 @@ def _is_english(tokens: list[str]) -> bool:
     return foreign <= native or foreign * 6 < len(plain)
 
 
-@lru_cache(maxsize=8192)
+@_remembered
 def sentences_of(text: str) -> tuple[str, ...]:
     """Lines count as sentences too, since notes and lists seldom end in a full stop."""
-    found = [sentence for line in text.splitlines() for sentence in sentences(line)]
+    found = [sentence for line in _LINE_END.split(text) for sentence in sentences(line)]
     return tuple(sentence for sentence in found if any(map(str.isalnum, sentence))) or (text,)

@@ -9,7 +9,7 @@ from memories import bulk, windows
 from memories.models import Memory
 from reconcile.detection.detector import Detector, decide
 from reconcile.detection.judge import Judge
-from reconcile.detection.reading import read, sentences_of
+from reconcile.detection.reading import read
 from reconcile.detection.verdicts import Verdict
 from reconcile.models import Comparison, Pair
 from reconcile.scanning.candidates import Neighbourhood
@@ -109,12 +109,9 @@ def judge_pairs(pairs: Sequence[Pair], detector: Detector, judge: Judge) -> None
     """Ask the model, outside any transaction, and save its verdicts."""
     memories = _load({each for pair in pairs for each in (pair.older_id, pair.newer_id)})
     pairs = [pair for pair in pairs if pair.older_id in memories and pair.newer_id in memories]
-    texts = [(memories[pair.older_id].body, memories[pair.newer_id].body) for pair in pairs]
-    if detector.embedder:
-        detector.prepare(
-            text for both in texts if sum(len(sentences_of(t)) for t in both) > 2 for text in both
-        )
-    examinations = [detector.examine(*both, pair.cosine) for both, pair in zip(texts, pairs, strict=True)]
+    texts = [(memories[pair.older_id].body, memories[pair.newer_id].body, pair.cosine) for pair in pairs]
+    detector.prepare_pairs(texts)
+    examinations = [detector.examine(*each) for each in texts]
     states = [
         {
             "id": pair.id,

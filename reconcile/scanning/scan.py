@@ -1,7 +1,9 @@
 """Working off the detector's backlog: all of it in a run, or a slice of it in a worker."""
 
 import time
+from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from reconcile.detection.detector import Detector
 
 NEAREST_IN_A_RUN, NEAREST_IN_A_WORKER = 20, 5
-MEMORIES_PER_BLOCK, PAIRS_PER_BLOCK = 512, 48
+MEMORIES_PER_BLOCK, PAIRS_PER_BLOCK = 512, 96
 SLICE_SECONDS = 3
 Lock, Stage = bulk.Lock, Comparison.Stage
 
@@ -29,9 +31,10 @@ Lock, Stage = bulk.Lock, Comparison.Stage
 def scan(context: RunContext) -> None:
     """Compare and judge whatever is due, and note what could not be checked. With nothing due, load nothing."""
     context.count_scanned(Memory.objects.active().count())
-    _compare_all(context)
+    detector = cache(_new_detector)
+    _compare_all(context, detector)
     try:
-        _judge_all(context)
+        _judge_all(context, detector)
     except ModelUnavailable as error:
         context.note(
             f"Only the rules ran, so reworded contradictions and restatements were not checked. {error}"
@@ -51,7 +54,7 @@ def _new_detector() -> "Detector":
     return Detector(indexing.try_embedder()[0])
 
 
-def _compare_all(context: RunContext) -> None:
+def _compare_all(context: RunContext, detector: "Callable[[], Detector]") -> None:
     due, done = backlog.memories_due(), 0
     if not (total := due.count()):
         return
@@ -65,14 +68,14 @@ def _compare_all(context: RunContext) -> None:
     neighbourhood = Neighbourhood(NEAREST_IN_A_RUN)
     with closing(backlog.claimed(due, Lock.COMPARING, MEMORIES_PER_BLOCK, report)) as blocks:
         for rows in blocks:
-            pair_up(rows, neighbourhood, _new_detector(), fully=True)
+            pair_up(rows, neighbourhood, detector(), fully=True)
             done += len(rows)
             workers.announce_write()
             report()
     bulk.refresh_statistics(done, "reconcile_pair", "reconcile_comparison")
 
 
-def _judge_all(context: RunContext) -> None:
+def _judge_all(context: RunContext, detector: "Callable[[], Detector]") -> None:
     if name := judge_name():
         Pair.objects.filter(waiting=False).exclude(model__in=["", name]).update(waiting=True)
     due = backlog.pairs_due()
@@ -88,7 +91,7 @@ def _judge_all(context: RunContext) -> None:
     report()
     with closing(backlog.claimed(due, Lock.JUDGING, PAIRS_PER_BLOCK, report)) as blocks:
         for pairs in blocks:
-            judge_pairs(pairs, _new_detector(), judge)
+            judge_pairs(pairs, detector(), judge)
             # Workers may have judged others meanwhile.
             done = max(done, total - Pair.objects.filter(waiting=True, id__gt=pairs[-1].id).count())
             report()
@@ -103,10 +106,11 @@ def work_a_slice() -> int:
     """
     if "contradictions" not in preferences.enabled_passes(Preferences.load()):
         return 0
-    return _compare_some() + _judge_some()
+    detector = cache(_new_detector)
+    return _compare_some(detector) + _judge_some(detector)
 
 
-def _compare_some() -> int:
+def _compare_some(detector: "Callable[[], Detector]") -> int:
     due = backlog.new_memories()
     if not due.exists():
         return 0
@@ -116,7 +120,7 @@ def _compare_some() -> int:
     neighbourhood, done, deadline = Neighbourhood(NEAREST_IN_A_WORKER), 0, time.monotonic() + SLICE_SECONDS
     with closing(backlog.claimed(due, Lock.COMPARING, MEMORIES_PER_BLOCK)) as blocks:
         for rows in blocks:
-            pair_up(rows, neighbourhood, _new_detector(), fully=False)
+            pair_up(rows, neighbourhood, detector(), fully=False)
             _file(Pair.objects.filter(newer__any=[row.memory_id for row in rows]))
             done += len(rows)
             if time.monotonic() > deadline:
@@ -124,7 +128,7 @@ def _compare_some() -> int:
     return done
 
 
-def _judge_some() -> int:
+def _judge_some(detector: "Callable[[], Detector]") -> int:
     due, done = backlog.pairs_due(), 0
     if not (judge_name() and due.exists()):
         return 0
@@ -134,7 +138,7 @@ def _judge_some() -> int:
         judge, deadline = load_judge(), time.monotonic() + SLICE_SECONDS
         with closing(backlog.claimed(due, Lock.JUDGING, PAIRS_PER_BLOCK)) as blocks:
             for pairs in blocks:
-                judge_pairs(pairs, _new_detector(), judge)
+                judge_pairs(pairs, detector(), judge)
                 _file(Pair.objects.filter(id__any=[pair.id for pair in pairs]))
                 done += len(pairs)
                 if time.monotonic() > deadline:
