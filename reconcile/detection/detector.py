@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from reconcile.detection.judge import Judge
 
 LEAST_COSINE = 0.2
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.6
 # What the model sees of a memory's neighbours: the most promising if it reaches the first of these, and so on.
 LEAST_PROMISES = (0.004, 0.04, 0.25, 0.6)
 # A second pair of sentences from the same two memories is asked about only if it is this close.
