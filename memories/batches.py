@@ -246,10 +246,13 @@ def _report_conflicts(group: list[Entry], active: list[Memory]) -> None:
 def _consolidate(
     journal: Journal, groups: dict[bytes | None, list[Entry]], active: dict[bytes | None, list[Memory]]
 ) -> list[Memory]:
+    # Until a future value begins, the one that it superseded still holds, and can be contested.
+    waiting = [slot for slot in groups if any(memory.valid_from > journal.now for memory in active[slot])]
+    outgoing = slots.by_slot(m for m in slots.superseded_in(waiting) if windows.end_of(m) > journal.now)
     contested = {
         slot: group
         for slot, group in groups.items()
-        if len({memory.text_key for memory in (*active[slot], *(entry.memory for entry in group))}) > 1
+        if len({m.text_key for m in (*active[slot], *outgoing[slot], *(entry.memory for entry in group))}) > 1
     }
     with_history = [
         slot

@@ -50,7 +50,7 @@ def consolidate(
     while line[-1] not in incoming and not line[-1].is_active:
         line.pop()
     last = line[-1]
-    unheard = [op for op in ops if _version(op) not in known]
+    unheard = _unheard(ops, known)
 
     if last in incoming and _restates(last, active, unheard, journal):
         # The value stands, so it goes last. What the ops displaced on the way still joins its history.
@@ -67,7 +67,28 @@ def consolidate(
         return Consolidated(line[-1], line[-1] in incoming, created, superseded)
     if created:
         return Consolidated(created[-1], True, created, superseded)
-    return Consolidated(known[_version(ops[-1])], False, [], None)
+    stored = [known[version] for version in map(_version, ops) if version in known]
+    return Consolidated(stored[-1], False, [], None)
+
+
+def _unheard(ops: list[Memory], known: dict[tuple[object, ...], Memory]) -> list[Memory]:
+    """The ops that the slot has no version of. One that only repeats the op before it never got its own."""
+    unheard = []
+    before: Memory | None = None
+    stored: Memory | None = None
+    for op in _in_order(ops, set()):
+        is_repeat = before is not None and _repeats(before, op)
+        is_covered = stored is not None and (not op.dated or op.valid_from <= windows.end_of(stored))
+        stored = known.get(_version(op)) or (stored if is_repeat and is_covered else None)
+        if stored is None:
+            unheard.append(op)
+        before = op
+    return unheard
+
+
+def _repeats(before: Memory, op: Memory) -> bool:
+    same = (before.text_key, before.valid_until) == (op.text_key, op.valid_until)
+    return same and before.valid_from <= op.valid_from
 
 
 def _restates(last: Memory, active: list[Memory], unheard: list[Memory], journal: Journal) -> bool:
@@ -90,12 +111,7 @@ def _without_repeats(line: list[Memory], incoming: set[Memory]) -> list[Memory]:
     repeats: dict[Memory, list[Memory]] = defaultdict(list)
     for memory in line:
         before = kept[-1] if kept else None
-        if (
-            before
-            and {before, memory} <= incoming
-            and (before.text_key, before.valid_until) == (memory.text_key, memory.valid_until)
-            and before.valid_from <= memory.valid_from
-        ):
+        if before and {before, memory} <= incoming and _repeats(before, memory):
             repeats[before].append(memory)
         else:
             kept.append(memory)

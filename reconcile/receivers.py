@@ -9,7 +9,7 @@ from memories import signals
 from memories.models import Entity, Memory
 from reconcile import workers
 from reconcile.inbox import closing
-from reconcile.models import Finding
+from reconcile.models import Finding, Item
 from reconcile.scanning import backlog
 
 
@@ -38,6 +38,11 @@ def queue_for_comparison(memories: list[Memory], **_: Any) -> None:
 @receiver(signals.rows_changed, sender=Memory)
 def follow_in_backlog(ids: list[UUID], **_: Any) -> None:
     backlog.follow(ids)
+
+
+@receiver(signals.rows_changed, sender=Item)
+def follow_items(ids: list[UUID], **_: Any) -> int:
+    return closing.follow_items(ids)
 
 
 @receiver(signals.rows_changed, sender=Entity)

@@ -1,5 +1,7 @@
 """What must hold in any store, whatever was done to it."""
 
+from django.db.models import Q
+
 from memories import windows
 from memories.models import Memory
 from reconcile.models import Item
@@ -20,10 +22,13 @@ def assert_sound():
             assert memory.id not in chain
             chain.add(memory.id)
     for item in Item.objects.filter(status="open", entity=None).prefetch_related("sides"):
-        values = {
-            side.value or side.memory_id for side in item.sides.all() if memories[side.memory_id].is_active
-        }
-        assert item.moot == (len(values) < 2)
+        active = [side for side in item.sides.all() if memories[side.memory_id].is_active]
+        earlier = Item.objects.filter(Q(status="open") | Q(resolution="keep_both"), id__lt=item.id)
+        is_asked_elsewhere = item.slot is not None and any(
+            {side.memory_id for side in active} <= {side.memory_id for side in other.sides.all()}
+            for other in earlier.filter(slot=item.slot)
+        )
+        assert item.moot == (len({side.value or side.memory_id for side in active}) < 2 or is_asked_elsewhere)
 
 
 def visible_state():

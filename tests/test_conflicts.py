@@ -182,3 +182,14 @@ def test_a_listing_says_when_it_was_cut_short_and_how_to_answer(cli):
     assert "--limit 0" not in cli("conflicts", "--text").out
     assert "2 conflicts" in cli("status", "--text").out
     assert cli("status", "--workspace", "other").data["inbox"]["conflict"] == 0
+
+
+def test_values_that_were_kept_together_are_not_asked_about_again_when_a_third_comes_and_goes(cli):
+    first = conflict_of(1, 2)
+    answer_item(first, Answer("keep_both"))
+    third = write(rent(3))
+    assert Item.objects.pending().count() == 1
+    assert undo(third.batch_id).withdrawn == 1
+    assert not Item.objects.pending().exists() and not reconcile("invariants").actions
+    cli("conflicts", "revert", first)
+    assert Item.objects.pending().get().id == first

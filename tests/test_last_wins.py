@@ -131,3 +131,18 @@ def test_a_value_that_overtakes_a_future_one_also_ends_the_present_one():
     path = last_wins(desk("C")).results[0].path
     assert (as_of("2021-01-01"), values(found("desk")), as_of("2999-01-01")) == ("A", "C", "C")
     assert values(version.content for version in reading.history(path)) == "ABC"
+
+
+def test_a_future_value_that_is_stated_for_today_ends_the_present_one():
+    last_wins(desk("A", "2020-01-01"), desk("B", "2999-01-01"))
+    last_wins(desk("B"))
+    assert (values(found("desk")), values(active_texts())) == ("B", "B")
+
+
+@pytest.mark.parametrize("repeat", [None, "2021-01-01"])
+def test_a_rerun_adds_no_version_for_an_op_that_only_repeated_another(repeat):
+    ops = desk("A", "2020-01-01"), desk("A", repeat), desk("B")
+    last_wins(*ops)
+    before = everything()
+    last_wins(*ops)
+    assert everything() == before

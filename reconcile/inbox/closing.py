@@ -7,22 +7,44 @@ from memories import bulk
 
 
 def follow_memories(ids: Collection[UUID]) -> int:
-    """Returns how many open items this closed."""
+    """Returns how many open items this closed.
+
+    A slot's conflict also closes if an earlier one, still open or answered with keep_both, has all its active sides.
+    """
     rows = bulk.fetch(
         """
-        UPDATE reconcile_item item SET moot = tally.moot FROM (
+        WITH tally AS (
             SELECT side.item_id,
-                count(DISTINCT coalesce(side.value, uuid_send(m.id))) FILTER (WHERE m.status = 'active') < 2 AS moot
+                count(DISTINCT coalesce(side.value, uuid_send(m.id))) FILTER (WHERE m.status = 'active') AS rivals,
+                array_agg(m.id ORDER BY m.id DESC) FILTER (WHERE m.status = 'active') AS active
             FROM reconcile_side side JOIN memories_memory m ON m.id = side.memory_id
             WHERE side.item_id = ANY(ARRAY(SELECT item_id FROM reconcile_side WHERE memory_id = ANY(%s::uuid[])))
             GROUP BY side.item_id
-        ) tally
-        WHERE item.id = tally.item_id AND item.moot <> tally.moot
+        ), verdict AS MATERIALIZED (
+            SELECT item.id, rivals < 2 OR (item.status = 'open' AND item.slot IS NOT NULL AND EXISTS (
+                SELECT FROM reconcile_side newest JOIN reconcile_item earlier ON earlier.id = newest.item_id
+                WHERE newest.memory_id = active[1] AND earlier.id < item.id AND earlier.slot IS NOT NULL
+                    AND (earlier.status = 'open' OR earlier.resolution = 'keep_both')
+                    AND NOT EXISTS (
+                        SELECT unnest(active) EXCEPT SELECT memory_id FROM reconcile_side WHERE item_id = earlier.id
+                    )
+            )) AS moot
+            FROM tally JOIN reconcile_item item ON item.id = tally.item_id
+        )
+        UPDATE reconcile_item item SET moot = verdict.moot FROM verdict
+        WHERE item.id = verdict.id AND item.moot <> verdict.moot
         RETURNING item.moot AND item.status = 'open'
         """,
         [bulk.array(ids)],
     )
     return sum(closed for (closed,) in rows)
+
+
+def follow_items(ids: Collection[UUID]) -> int:
+    """Answering, reopening or withdrawing one conflict of a slot can close or reopen another."""
+    sides = "SELECT memory_id FROM reconcile_side WHERE item_id = ANY(%s::uuid[]) AND value IS NOT NULL"
+    memories = [memory for (memory,) in bulk.fetch(sides, [bulk.array(ids)])]
+    return follow_memories(memories) if memories else 0
 
 
 def follow_entities() -> int:
