@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from memories import bulk
 from memories.errors import InvalidInput, NotFound
-from memories.ids import parse_id
 from memories.models import Change, Entity, Memory, UndoEntry
 from reconcile.models import Item, Run, Side
 from reconcile.runs import liveness
@@ -37,11 +36,11 @@ def happenings(group: str, limit: int, offset: int = 0) -> list[Run | Change]:
     return [found[each] for each in ids]
 
 
-def find_happening(ref: str | UUID) -> Run | Change:
+def find_happening(ref: UUID) -> Run | Change:
     liveness.mark_dead_runs()
-    found = Run.objects.filter(id=parse_id(ref)).first() or Change.objects.filter(id=parse_id(ref)).first()
+    found = Run.objects.filter(id=ref).first() or Change.objects.filter(id=ref).first()
     if found is None:
-        raise NotFound(f"No run, batch, import or decision has the id {str(ref)[:80]!r}.")
+        raise NotFound(f"No run, batch, import or decision has the id {ref}.")
     return found
 
 

@@ -126,7 +126,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
         return [field.name for field in self.readable]
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        if self.list_display != admin.ModelAdmin.list_display:
+        if list(self.list_display) != ["__str__"]:
             return self.list_display
         return [field.attname for field in self.readable[:DEFAULT_COLUMNS]]
 

@@ -70,7 +70,7 @@ class MemoryAdmin(ReadOnlyAdmin):
 class AboutMemoryAdmin(ReadOnlyAdmin):
     """For rows that belong to a memory. They are found by its words."""
 
-    list_select_related: Any = ("memory",)
+    list_select_related = ("memory",)
 
     def search_text(self, request: HttpRequest, queryset: QuerySet, text: str) -> QuerySet:
         return queryset.filter(memory__in=_memories_holding(text))

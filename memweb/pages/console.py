@@ -96,7 +96,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     shown, number = request.GET.get("show", ""), rendering.page_number(request)
     live = live_runs()
     found = happenings.happenings(shown, PAGE + 1, (number - 1) * PAGE)
-    context = {"rows": [summary(each) for each in found[:PAGE]], "tabs": TABS, "shown": shown}
+    context: dict[str, Any] = {"rows": [summary(each) for each in found[:PAGE]], "tabs": TABS, "shown": shown}
     context |= {"live": live, "chart": _chart(), **rendering.paging(number, len(found) > PAGE)}
     return rendering.page(request, "console/overview.html", context)
 

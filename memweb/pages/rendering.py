@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -15,7 +15,7 @@ from memweb.database.failures import as_known_failure
 from memweb.pages.filters import tally
 from reconcile.models import Item
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 LAST_PAGE = 1_000_000
 
 
@@ -54,7 +54,7 @@ def plain(message: str, status: int) -> HttpResponse:
 
 def explains_failures(view: View) -> View:
     @wraps(view)
-    def respond(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def respond(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         try:
             return view(request, **arguments)
         except Exception as raised:

@@ -154,6 +154,10 @@ def test_a_possible_contradiction_is_shown_in_context_and_settled_with_one_key(p
     assert len(active_texts()) == 2
     press(page, "u")
     shows(page, item)
+    press(page, "c")
+    says(page, "Which one is true now?", "#item")
+    press(page, "u")
+    says(page, "Do these contradict", "#item")
     press(page, "1")
     says(page, "Kept the newest")
     assert active_texts() == [newer] and not open_items()

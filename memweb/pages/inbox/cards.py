@@ -124,7 +124,9 @@ def _memory_card(item: Item, every_side: bool) -> Card:
     # Where a side says more than the sentence at issue, the draft starts with everything, so nothing is lost.
     says_more = any(any(context) for context in contexts)
     draft = "\n\n".join(view.content for view in (shown if says_more else shown[:1]))
-    merged = Memory.objects.filter(id=item.kept).first() if item.resolution == Action.MERGE else None
+    merged = (
+        Memory.objects.filter(id=item.kept).first() if item.kept and item.resolution == Action.MERGE else None
+    )
     seen = [view.id for view in views]
     choices = _other_choices(item, len(views))
     return Card(item, sides, choices, seen, draft, merged, len(views) - len(shown), says_more)

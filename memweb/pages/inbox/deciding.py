@@ -79,7 +79,7 @@ def undo(request: HttpRequest) -> HttpResponse:
     queue, decision = queue_of(request), request.POST.get("decision", "")
     report = undoing.undo(decision)
     _forget(request, "id", decision)
-    item = Item.objects.filter(id=parse_id(request.POST.get("item", ""))).first()
+    item = Item.objects.filter(id__in=_ids(request.POST.get("item", ""))).first()
     tone = "problem" if report.skips else "notice"
     return show(request, queue, item, advance=False, **{tone: rendering.undo_outcome(report)})
 
