@@ -1,6 +1,7 @@
 """Keyword ranking: the share of a query's weight that a memory holds, with rare terms weighing more."""
 
 import math
+from itertools import combinations
 from uuid import UUID
 
 from django.db.models import BooleanField, FloatField, QuerySet
@@ -13,6 +14,9 @@ from memories.terms import query_terms
 # Counting stops here: beyond it a term is simply common, and the count would cost more than it tells.
 COUNT_CAP = 500
 MIN_COVERAGE = 0.2
+# Beside a better match, common terms alone are looked up only if they reach this share of its score.
+MIN_SHARE_OF_BEST_MATCH = 0.6
+MOST_COMBINATIONS = 40
 # The part of the score that prefers a memory which says little besides the query.
 FOCUS = 0.1
 # A term that no memory holds counts for less, since it is often just another way to ask.
@@ -35,7 +39,7 @@ class Keywords:
             for term, weight, count in zip(terms, weights, counts, strict=True)
             if count
         }
-        self.all_common = all(count >= COUNT_CAP for count in counts if count)
+        self.common = [term for term, count in zip(terms, counts, strict=True) if count >= COUNT_CAP]
 
     def score(self) -> RawSQL:
         """From 0 to 1, for a query that is joined to the lookup table."""
@@ -49,22 +53,34 @@ class Keywords:
         )
 
     def best(self, among: QuerySet[Memory], most: int | None) -> list[UUID]:
-        """The memories that hold enough of the query, best first."""
-        if self.all_common and len(self.shares) > 1 and most:
-            found = self._matching(" & ".join(self.shares), among, most)
-            if len(found) == most:
-                return found
-        essential = sorted(self.shares, key=self.shares.__getitem__)
-        # A memory that holds only the lightest terms cannot reach the floor, so those need no lookup.
-        spare = MIN_COVERAGE
-        while essential and self.shares[essential[0]] < spare:
-            spare -= self.shares[essential.pop(0)]
-        return self._matching(" | ".join(essential), among, most) if essential else []
+        """The memories that hold enough of the query.
 
-    def _matching(self, tsquery: str, among: QuerySet[Memory], most: int | None) -> list[UUID]:
+        Rare terms are looked up first. The thousands of memories that hold only common ones are then
+        scored only as far as they could still compete.
+        """
+        rare = [term for term in self.shares if term not in self.common]
+        first = " | ".join(rare) if rare else " & ".join(self.common)
+        found = self._matching(first, among, most) if first else {}
+        floor = MIN_COVERAGE
+        if found and most:
+            last_place = min(found.values()) if len(found) == most else 0
+            floor = max(floor, last_place, max(found.values()) * MIN_SHARE_OF_BEST_MATCH)
+        if (second := self._common_terms_reaching(floor)) not in ("", first):
+            found |= self._matching(second, among, most)
+        return list(found)
+
+    def _common_terms_reaching(self, floor: float) -> str:
+        """A query that every memory passes whose common terms alone score `floor` or more."""
+        # Their counts all stop at the cap, so they weigh the same and any `needed` of them will do.
+        needed = math.ceil(floor / self.shares[self.common[0]]) if self.common else 1
+        if math.comb(len(self.common), needed) > MOST_COMBINATIONS:
+            return " | ".join(self.common)
+        return " | ".join(map(" & ".join, combinations(self.common, needed)))
+
+    def _matching(self, tsquery: str, among: QuerySet[Memory], most: int | None) -> dict[UUID, float]:
         matches = RawSQL("terms @@ %s::tsquery", [tsquery], BooleanField())
-        ranked = among.filter(matches, lookup__isnull=False).order_by(self.score().desc(), "-id")
-        return list(ranked.values_list("id", flat=True)[:most])
+        scored = among.filter(matches, lookup__isnull=False).annotate(coverage=self.score())
+        return dict(scored.order_by("-coverage", "-id").values_list("id", "coverage")[:most])
 
 
 def _frequencies(terms: list[str], workspace: str | None) -> tuple[list[int], int]:

@@ -1,45 +1,39 @@
 """Validity windows: from `valid_from` up to but excluding `valid_until`. One may be empty, never inverted."""
 
+from __future__ import annotations
+
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from operator import attrgetter
-from typing import Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from memories.models import Memory
 
 FOREVER = datetime.max.replace(tzinfo=UTC)
 OLDEST_PREFERRED = 8
 _start_of = attrgetter("valid_from")
 
 
-class Window(Protocol):
-    @property
-    def valid_from(self) -> datetime: ...
-
-    @property
-    def valid_until(self) -> datetime | None: ...
-
-
-W = TypeVar("W", bound=Window)
-
-
-def end_of(window: Window) -> datetime:
+def end_of(window: Memory) -> datetime:
     return window.valid_until or FOREVER
 
 
-def is_empty(window: Window) -> bool:
+def is_empty(window: Memory) -> bool:
     return window.valid_from == window.valid_until
 
 
-def closed_at(window: Window, moment: datetime) -> datetime:
+def closed_at(window: Memory, moment: datetime) -> datetime:
     """The end of a window that closes at `moment`, unless it already ends earlier."""
     return max(window.valid_from, min(end_of(window), moment))
 
 
-def overlap(a: Window, b: Window) -> bool:
+def overlap(a: Memory, b: Memory) -> bool:
     return max(a.valid_from, b.valid_from) < min(end_of(a), end_of(b))
 
 
-def stands_for(kept: Window, copy: Window, now: datetime) -> bool:
+def stands_for(kept: Memory, copy: Memory, now: datetime) -> bool:
     """Whether a copy of the same text can be dropped: `kept` is true at the last time that it speaks of."""
     if copy.valid_until is not None:
         begun = kept.valid_from < copy.valid_until or kept.valid_from <= copy.valid_from
@@ -47,17 +41,17 @@ def stands_for(kept: Window, copy: Window, now: datetime) -> bool:
     return kept.valid_from <= max(copy.valid_from, now) < end_of(kept)
 
 
-class Keepers(Generic[W]):
+class Keepers:
     """Copies of one text that stay, oldest first, searchable without looking at each."""
 
-    def __init__(self, windows: Iterable[W] = ()) -> None:
-        self.oldest: list[W] = []
+    def __init__(self, windows: Iterable[Memory] = ()) -> None:
+        self.oldest: list[Memory] = []
         # Those that no other contains. Their starts rise, and so do their ends.
-        self.widest: list[W] = []
+        self.widest: list[Memory] = []
         for window in windows:
             self.add(window)
 
-    def add(self, window: W) -> None:
+    def add(self, window: Memory) -> None:
         if not self.oldest:
             self.oldest, self.widest = [window], [window]
             return
@@ -68,7 +62,7 @@ class Keepers(Generic[W]):
             first = bisect_left(self.widest, window.valid_from, key=_start_of)
             self.widest[first : bisect_right(self.widest, end_of(window), first, key=end_of)] = [window]
 
-    def standing_for(self, copy: Window, now: datetime) -> W | None:
+    def standing_for(self, copy: Memory, now: datetime) -> Memory | None:
         if not self.oldest:
             return None
         after = bisect_right(self.widest, copy.valid_until or max(copy.valid_from, now), key=_start_of)
@@ -76,9 +70,9 @@ class Keepers(Generic[W]):
         return next((kept for kept in candidates if stands_for(kept, copy, now)), None)
 
 
-def overlapping_groups(windows: Iterable[W]) -> list[list[W]]:
+def overlapping_groups(windows: Iterable[Memory]) -> list[list[Memory]]:
     """Windows that share an instant, directly or through others."""
-    groups: list[list[W]] = []
+    groups: list[list[Memory]] = []
     reach = FOREVER
     for window in sorted((w for w in windows if not is_empty(w)), key=lambda w: w.valid_from):
         if groups and window.valid_from < reach:

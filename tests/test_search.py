@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from memories import indexing, mirror, neighbours, similarity, vectors
+from memories import indexing, keywords, mirror, neighbours, similarity, vectors
 from memories.embedder import GRAPHS, load_embedder
 from memories.model_files import model_file
 from memories.models import Backlog, Embedding, Memory
@@ -131,3 +131,12 @@ def test_a_vector_does_not_depend_on_its_batch(embedder):
     texts = [*FACTS, *(f"Shelf {n} holds cups." for n in range(40))]
     model = load_embedder()
     assert (model.embed(texts) == np.concatenate([model.embed([text]) for text in texts])).all()
+
+
+def test_common_words_count_when_no_rarer_one_matches_better(monkeypatch):
+    monkeypatch.setattr(keywords, "COUNT_CAP", 5)
+    write(*(f"Shelf {n} holds {thing}." for n in range(6) for thing in ("cups", "glaze")), "Red cups broke.")
+    assert found("red cups")[0] == "Red cups broke."
+    assert {text.split()[-1] for text in found("shelf cups")[:6]} == {"cups."}
+    assert len(found("cups glaze")) == 10
+    assert found("purple glaze") == [f"Shelf {n} holds glaze." for n in range(5, -1, -1)]

@@ -59,7 +59,7 @@ def _duplicates(context: RunContext) -> Iterator[Finding]:
     )
     active = [m for m in slots.active_with_text([key for (key,) in keys]) if m.id not in context.gone]
     for copies in slots.by_text(active).values():
-        keepers: windows.Keepers[Memory] = windows.Keepers()
+        keepers = windows.Keepers()
         for copy in copies:
             # The same words about another period are another fact.
             if keeper := keepers.standing_for(copy, context.run.started_at):
