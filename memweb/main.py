@@ -18,7 +18,10 @@ def main() -> int:
     # Start-up and bulk writes allocate many objects that all stay alive; looking for cycles in them is wasted.
     gc.set_threshold(200_000, 20, 20)
     _prepare_streams()
-    return run(sys.argv[1:])
+    status = run(sys.argv[1:])
+    # Likewise the sweep at exit, which can take a fifth of a short command.
+    gc.freeze()
+    return status
 
 
 def _prepare_streams() -> None:
