@@ -44,6 +44,7 @@ def fill(data: Path, memories: int, items: int) -> None:
 
     from memories.ops import listed_ops
     from reconcile import writing
+    from reconcile.models import Comparison
 
     names = [f"{corpus.made_up_name(number)} {number}" for number in range(items)]
     pairs = [f"The timeout of the {name} service is {value} seconds." for name in names for value in (10, 20)]
@@ -51,6 +52,8 @@ def fill(data: Path, memories: int, items: int) -> None:
     for start in range(0, len(bodies), BATCH):
         ops = [{"body": body, "source": "bench"} for body in bodies[start : start + BATCH]]
         writing.apply(listed_ops(ops), writing.WriteOptions())
+    # As if the worker had caught up. Otherwise it would be comparing these while the pages are timed.
+    Comparison.objects.update(stage=Comparison.Stage.WITHOUT_VECTOR)
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")
 
