@@ -192,4 +192,5 @@ def test_values_that_were_kept_together_are_not_asked_about_again_when_a_third_c
     assert undo(third.batch_id).withdrawn == 1
     assert not Item.objects.pending().exists() and not reconcile("invariants").actions
     cli("conflicts", "revert", first)
+    write(rent(4))
     assert Item.objects.pending().get().id == first

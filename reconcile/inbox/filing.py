@@ -51,7 +51,8 @@ def unsettled_clashes(memories: Iterable[Memory]) -> Iterator[Clash]:
         for memory in group:
             for asked in record.items[memory.id]:
                 values[asked].add(_value(memory))
-        open_item = max((asked for asked in values if asked.is_open and asked.is_slot), default=None)
+        joinable = (asked for asked in values if asked.is_open and asked.is_slot)
+        open_item = max(joinable, key=lambda asked: (not asked.is_moot, asked.id), default=None)
         if open_item:
             if unlisted := [memory for memory in group if open_item not in record.items[memory.id]]:
                 yield Clash(group, open_item.id, unlisted)
