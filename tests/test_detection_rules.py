@@ -23,6 +23,8 @@ def by_rules(older, newer):
         "Ana reports to Ben",
         "Tavi's favourite colour is green",
         "The parser is maintained by Ines",
+        "The mascot of the rowing club is the otter",
+        "Dr. Lee is in Oslo.",
     ],
 )
 def test_a_slot_that_plainly_has_one_value_is_recognised(claim):
@@ -39,6 +41,8 @@ def test_a_slot_that_plainly_has_one_value_is_recognised(claim):
         "Tavi wants to learn Welsh",
         "Tavi visited the city of Ghent",
         "The build server is slow",
+        "The roof of the barn is leaky",
+        "Tavi is in the choir",
         "Tavi's friend is Ola",
         "She lives in Bergen",
         "Tavi was born in 1990",

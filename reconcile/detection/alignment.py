@@ -48,17 +48,36 @@ def clash_between(a: Reading, b: Reading) -> Clash | None:
 
 
 def _gives_slot_two_values(a: Reading, b: Reading, gap: Gap) -> bool:
-    for split in range(gap.start, max(2, max(len(a.words), len(b.words)) - LONGEST_VALUE - 1), -1):
-        if a.written[split - 1] not in LINKING_WORDS or split >= min(len(a.words), len(b.words)):
-            continue
-        ours, theirs = set(a.terms[split:]) & a.content, set(b.terms[split:]) & b.content
-        if ours <= theirs or theirs <= ours or split <= a.verb_at:
-            return False
-        key = " ".join(a.written[:split]).lower().replace(" 's", "'s")
-        values = " ".join(a.written[split:]), " ".join(b.written[split:])
-        if all(is_single_valued(Frame(key, value)) for value in values):
-            return not same_value(*values) and guards.names_differ(a, b) == bool(a.names ^ b.names)
+    for split in range(gap.start, max(a.verb_at, 2), -1):
+        ours, theirs = _slot_at(a, split), _slot_at(b, split)
+        if ours and theirs:
+            said_a, said_b = a.content.intersection(a.terms[split:]), b.content.intersection(b.terms[split:])
+            # One value inside the other is a refinement: "Bergen" and "Bergen, Norway".
+            return not (said_a <= said_b or said_b <= said_a or same_value(ours.value, theirs.value))
     return False
+
+
+def _slot_at(reading: Reading, split: int) -> Frame | None:
+    """The single-valued slot whose value starts at `split`. Unlike the frame rule, any linking word will do."""
+    if not 0 < len(reading.words) - split <= LONGEST_VALUE or reading.written[split - 1] not in LINKING_WORDS:
+        return None
+    frame = Frame(
+        " ".join(reading.written[:split]).lower().replace(" 's", "'s"), " ".join(reading.written[split:])
+    )
+    return frame if is_single_valued(frame) else None
+
+
+def fill_different_slots(a: Reading, b: Reading) -> bool:
+    """Whether each plainly gives a name to a slot, and the slots are worded differently."""
+    keys = [
+        {
+            slot.key
+            for split in range(max(3, len(reading.words) - LONGEST_VALUE), len(reading.words))
+            if (slot := _slot_at(reading, split)) and reading.terms[split] not in reading.amounts
+        }
+        for reading in (a, b)
+    ]
+    return all(keys) and keys[0].isdisjoint(keys[1])
 
 
 def _changes_a_number(a: Reading, b: Reading) -> bool:

@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 
 LEAST_COSINE = 0.2
 LEAST_CONFIDENCE = 0.6
+# Two plain facts in different slots seldom clash, though the model often finds one of them surprising.
+LEAST_CONFIDENCE_ACROSS_SLOTS = 0.92
 # What the model sees of a memory's neighbours: the most promising if it reaches the first of these, and so on.
 LEAST_PROMISES = (0.004, 0.04, 0.25, 0.6)
 # A second pair of sentences from the same two memories is asked about only if it is this close.
 SECOND_SENTENCE_COSINE = 0.6
 SENTENCE_PAIRS_ALIGNED = 24
-# Below this in one direction, the other direction is not worth a call.
+# With less sign of a clash in one direction, the other direction is not worth a call.
 WORTH_REVERSING = 0.15
 LINK_COSINE = 0.78
 SENTENCE_VECTORS_KEPT = 100_000
@@ -169,7 +171,7 @@ def _likeness(a: Reading, b: Reading) -> float:
 
 def _may_restate(a: Reading, b: Reading) -> bool:
     sizes = sorted((len(a.content), len(b.content)))
-    return a.is_english and b.is_english and sizes[1] <= 2 * sizes[0]
+    return a.is_english and b.is_english and sizes[1] <= 2 * sizes[0] + 2
 
 
 def _stands_alone(parts: Sequence[str], at: int) -> bool:
@@ -186,7 +188,9 @@ def ask(judge: "Judge", questions: Sequence[Question]) -> list[list[Inference]]:
     """The model's answers to each question: older to newer and, if that gives cause, the reverse."""
     answers = [[answer] for answer in judge.infer([(each.older, each.newer) for each in questions])]
     again = [
-        n for n, [answer] in enumerate(answers) if max(answer.follows, answer.clashes) >= WORTH_REVERSING
+        n
+        for n, [answer] in enumerate(answers)
+        if answer.clashes >= WORTH_REVERSING or answer.follows >= restatements.LIKELY
     ]
     for n, answer in zip(
         again, judge.infer([(questions[n].newer, questions[n].older) for n in again]), strict=True
@@ -203,16 +207,22 @@ def decide(judge: "Judge", examinations: Sequence[Examination]) -> list[Verdict]
 
 
 def _verdict(examined: Examination, answers: list[list[Inference]], weights: str) -> Verdict:
-    asked_of_sentences = any(question.sentences for question in examined.questions)
-    best = COMPATIBLE if asked_of_sentences else examined.verdict
-    is_short = len(sentences_of(examined.older)) == len(sentences_of(examined.newer)) == 1
-    for question, answered in zip(examined.questions, answers, strict=True):
+    asked = list(zip(examined.questions, answers, strict=True))
+    clashes = [] if any(question.sentences for question, _ in asked) else [examined.verdict]
+    for question, answered in asked:
         if question.sentences:
             confidence = scoring.score(weights, scoring.model_features(question.features, answered))
-            if confidence >= max(LEAST_CONFIDENCE, best.confidence):
-                best = Verdict(Relation.CONTRADICTION, round(confidence, 3), *question.sentences)
-        if best == COMPATIBLE and (is_short or not question.sentences):
-            relation = restatements.relation_by_model(examined.older, examined.newer, answered)
-            if relation != Relation.COMPATIBLE:
-                best = Verdict(relation, round(min(answer.follows for answer in answered), 3))
-    return best
+            across_slots = alignment.fill_different_slots(read(question.older), read(question.newer))
+            if confidence >= (LEAST_CONFIDENCE_ACROSS_SLOTS if across_slots else LEAST_CONFIDENCE):
+                clashes.append(Verdict(Relation.CONTRADICTION, round(confidence, 3), *question.sentences))
+    best = max(clashes, key=lambda verdict: verdict.confidence, default=COMPATIBLE)
+    if best != COMPATIBLE or not asked or not _may_restate(read(examined.older), read(examined.newer)):
+        return best
+    # The question about the whole texts comes last. Without one, the closest sentences can only raise a doubt.
+    question, answered = asked[0] if asked[-1][0].sentences else asked[-1]
+    relation = restatements.relation_by_model(examined.older, examined.newer, answered)
+    if relation == Relation.COMPATIBLE:
+        return COMPATIBLE
+    is_whole = not question.sentences or len(sentences_of(examined.older) + sentences_of(examined.newer)) == 2
+    confidence = round(min(answer.follows for answer in answered), 3)
+    return Verdict(relation if is_whole else Relation.LIKELY_RESTATEMENT, confidence)

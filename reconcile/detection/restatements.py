@@ -7,7 +7,7 @@ from reconcile.detection import vocabulary as english
 from reconcile.detection.reading import Reading, read, stem
 from reconcile.detection.verdicts import Inference, Relation
 
-SURE, LIKELY = 0.9, 0.5
+SURE, LIKELY = 0.9, 0.8
 MOST_WORDS_REPLACED = 2
 # Left out or put in, these add no fact.
 _LIGHT = frozenset(map(stem, "all any each every 1 kept located set".split())) | english.NEGATIONS
@@ -45,9 +45,10 @@ def relation_by_model(a: str, b: str, answers: Sequence[Inference]) -> Relation:
 
 
 def _other_values(a: Reading, b: Reading) -> bool:
-    """Each has an amount of one kind that the other lacks, whatever the model thinks."""
+    """Each has a name, or an amount of one kind, that the other lacks, whatever the model thinks."""
     ours, theirs = ({r.amounts[t].kind for t in r.amounts.keys() - o.amounts} for r, o in ((a, b), (b, a)))
-    return bool(ours & theirs - {""}) or guards.same_words_in_other_roles(a, b)
+    other_names = all(set(guards.unmatched_names(r, o)) - set(r.written[:1]) for r, o in ((a, b), (b, a)))
+    return bool(ours & theirs - {""}) or other_names or guards.same_words_in_other_roles(a, b)
 
 
 def _says_no_more(a: Reading, b: Reading) -> bool:

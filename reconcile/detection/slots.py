@@ -24,8 +24,10 @@ _ONE_AMONG_OTHERS = frozenset(
 )
 _NOT_A_VALUE = frozenset(
     """a an not no never also very too quite really so still now often always usually being going about at on
-    for with from under over more less one what how why where when that good bad great fine nice important
-    slow fast high low big small long short new old easy hard wrong unknown unclear ready secret""".split()
+    for with from under over more less one what how why where when that good bad great fine important
+    slow fast high low big small long short new old easy hard wrong unknown unclear ready secret large huge tiny heavy
+    light hot cold warm cheap free full open shut safe clean loud quiet weak strong simple complex stale late
+    down up out off done gone here there poor nice wide narrow steep tall thin thick loose tight""".split()
 )
 _AFTER_HEAD = frozenset("of for in on at that which where who to from with".split())
 _ADDS_DETAIL = frozenset(
@@ -37,6 +39,7 @@ _A_TIME = re.compile(
     r"|spring|summer|autumn|fall|winter|morning|afternoon|evening|(?:hour|day|week|month|year)s?)\.?$"
 )
 _PARTICIPLE = re.compile(r"^(?!died|originated)(?:.*ed|born|built|made|written|held|kept|set|run)$")
+_MAYBE_ADJECTIVE = re.compile(r"(?:[^aeiou]y|ing|ive|ic|al|ent|ant|ken|orn)$")
 _ADJECTIVE = re.compile(r".{3,}(?:[^e]ed|able|ible|ful|less|ous|ly)$")
 _DECORATION = re.compile(r"[`\"“”*]|(?<!\w)['‘]|['’](?!\w)|[.!。]+$")
 _NUMBER_THEN_UNIT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) (?=[a-z%])")
@@ -62,6 +65,8 @@ def is_single_valued(frame: Frame) -> bool:
     if _PARTICIPLE.search(words[-1]) and AUXILIARIES.isdisjoint(words[-3:-1]):
         return False  # "files stored in S3 expire"
     relation = f"{words[-1]} {link}"
+    if relation == "is in":
+        return frame.value[0].isupper()
     return relation in ONE_OBJECT or (relation in ONE_AMOUNT and _is_amount(frame.value))
 
 
@@ -80,6 +85,8 @@ def _names_one_thing(subject: list[str], value: str) -> bool:
         return True
     is_name = value.removeprefix("the ")[0].isupper() and not value.split()[-1].islower()
     is_role = end < len(subject) or any(word.endswith(("'s", "’s")) for word in subject)
+    if subject[0] == "the" and end < len(subject) and subject[end] in ("of", "for", "on") and not is_name:
+        return first == "the" or (len(value.split()) <= 2 and not _MAYBE_ADJECTIVE.search(first))
     return is_name and (is_role or subject[0] in ("the", "my", "our"))
 
 
