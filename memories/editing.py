@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from memories import drafts, reading, retiring
+from memories import drafts, reading, retiring, windows
 from memories.claims import fold
 from memories.errors import WrongState
 from memories.fields import Body, MemoryType, Moment, Text, validated
@@ -82,14 +82,18 @@ def replace(step: Step, losers: list[Memory], correction: Correction) -> Memory:
     return winner
 
 
+def _no_longer_active(target: Memory, verb: str, otherwise: str) -> WrongState:
+    current = [version.path for version in reading.versions_of(target) if version.is_active]
+    hints = [f"{verb} its current version, {path}." for path in current] or [otherwise]
+    return WrongState(f"{target.path} is no longer active ({target.cause}).", hints)
+
+
 def correct(ref: str, correction: Correction, workspace: str | None = None) -> Corrected:
     target = reading.find_memory(ref, workspace)
     with recording(Change.Kind.CORRECTION, [target.workspace]) as journal:
         target = reading.find_memory(target.id)
         if not target.is_active:
-            current = [version.path for version in reading.versions_of(target) if version.is_active]
-            hints = [f"Correct its current version, {path}." for path in current] or ["Write a new memory."]
-            raise WrongState(f"{target.path} is no longer active ({target.cause}).", hints)
+            raise _no_longer_active(target, "Correct", otherwise="Write a new memory.")
         winner = replace(journal.step(), [target], correction)
         journal.change.summary = {"written": 1}
     return Corrected(winner.id, winner.path, target.path, journal.change.id)
@@ -103,6 +107,9 @@ def archive(ref: str, reason: str, workspace: str | None = None) -> Archived:
         target = reading.find_memory(target.id)
         if target.cause in (Cause.ARCHIVED, Cause.UNDONE):
             raise WrongState(f"{target.path} is already archived.")
+        # Archiving it would overwrite why it ended, and leave the fact standing in its successor.
+        if target.cause in (Cause.SUPERSEDED, Cause.REJECTED) and windows.end_of(target) <= journal.now:
+            raise _no_longer_active(target, "Archive", otherwise="None of its versions is active.")
         retiring.archive(journal.step(), target, reason)
         journal.change.summary = {"archived": 1}
     return Archived(target.id, target.path, journal.change.id)

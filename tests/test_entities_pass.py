@@ -123,3 +123,10 @@ def test_one_merge_can_be_reverted_even_after_its_keeper_was_merged(store):
     assert revert_merge(ids["lio brandt"]).unfolded == 1
     assert reconcile("entities").run.folded == 0
     assert entities() == {"Treasurer": ["Lio Brandt"], "lio brandt": [], "LIO BRANDT": []}
+
+
+def test_merging_an_asked_pair_by_hand_ends_back_off(cli):
+    declare("Postgres", "PostgreSQL")
+    assert reconcile("entities").run.questions == 1
+    cli("entities", "merge", "Postgres", "PostgreSQL")
+    assert reconcile("entities").run.backoff == 0

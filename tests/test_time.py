@@ -81,3 +81,11 @@ def test_archived_and_expired_memories_are_found_only_in_their_own_time(cli):
         "active",
     ]
     assert len(cli("list").data["memories"]) == 1
+
+
+def test_archiving_a_superseded_version_points_to_the_current_one_and_keeps_its_record(cli):
+    old = write("Noor works at Alder.").results[0]
+    new = cli("correct", old.path, "--claim", "Noor works at Birch.", "--reason", "She moved.").data
+    refused = cli("archive", old.path, "--reason", "Tidying.")
+    assert refused.status == 1 and new["path"] in refused.document["suggestions"][0]
+    assert cli("read", old.path).data["reason"] == "She moved."

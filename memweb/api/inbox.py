@@ -15,7 +15,7 @@ from memweb import schemas
 from memweb.api.auth import Request
 from memweb.api.wire import FromQueryString
 from memweb.schemas import ConflictPage, Resolved
-from reconcile.entities.merges import MergeView, list_merges, revert_merge
+from reconcile.entities.merges import MergeView, list_merges, merge_by_hand, revert_merge
 from reconcile.inbox import answering, listing
 from reconcile.inbox.decisions import QUESTION_ANSWERS, Answer
 
@@ -133,7 +133,7 @@ def list_entity_questions(request: Request, page: Query[PageQuery]) -> EntityQue
 @router.post("/entities/{id}/merge", response=EntitiesMerged)
 def merge_entity(request: Request, id: str, body: MergeInto) -> EntitiesMerged:
     """Fold this entity into another. Its name stays as an alias."""
-    return EntitiesMerged(**vars(entities.merge_entities(id, body.into, request.auth.scope(body.workspace))))
+    return EntitiesMerged(**vars(merge_by_hand(id, body.into, request.auth.scope(body.workspace))))
 
 
 @router.get("/entities/merges", response=MergePage)

@@ -1,4 +1,4 @@
-"""The folds that are in force, and taking back one of them."""
+"""Folding by hand, the folds that are in force, and taking back one of them."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memories import bulk
+from memories.entities import Merged, merge_entities
 from memories.errors import NotFound
 from memories.ids import parse_id
 from memories.journal import recording
@@ -79,3 +80,10 @@ def revert_merge(ref: str | UUID, workspace: str | None = None) -> UndoReport:
         journal.step().update(alias, merged_into_id=None)
         journal.change.summary = {"unfolded": 1}
     return UndoReport(journal.change.id, journal.change.kind, unfolded=1)
+
+
+def merge_by_hand(absorbed: str, keeper: str, workspace: str | None = None) -> Merged:
+    """It settles any question about the two, so it ends back-off as an answer in the inbox does."""
+    merged = merge_entities(absorbed, keeper, workspace)
+    note_attention()
+    return merged

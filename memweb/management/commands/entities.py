@@ -1,9 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
-from memories import entities, reading
+from memories import reading
 from memweb.cli import text
 from memweb.cli.command import MemwebCommand, Subcommands, add_limit, add_workspace
 from memweb.cli.output import Result
+from reconcile.entities.merges import merge_by_hand
 
 
 class Command(MemwebCommand):
@@ -19,7 +20,7 @@ class Command(MemwebCommand):
 
     def run(self, options: Namespace) -> Result:
         if options.verb == "merge":
-            done = entities.merge_entities(options.absorbed, options.keeper, options.workspace)
+            done = merge_by_hand(options.absorbed, options.keeper, options.workspace)
             return Result("entity.merged", done, lambda: ["Merged.", text.undo_hint(done.decision_id)])
         found = reading.list_entities(options.workspace, options.limit)
         more = text.cut_short(found, options.limit)
