@@ -3,7 +3,7 @@
 An inference model calls any two different statements a contradiction. The adapter teaches it that other
 subjects, lists and separate events are compatible. Needs `pip install torch transformers`.
 
-    python -m bench.fit_adapter
+    python -m bench.fit_adapter 1 && python -m bench.fit_adapter 2
 """
 
 import argparse
@@ -11,6 +11,7 @@ import random
 import re
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,8 +23,7 @@ JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 ADAPTER = Path(__file__).parent.parent / "reconcile" / "detection" / "adapter.npz"
 ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
-RANK, GAIN, BATCH, LEARNING_RATE, MOST_TOKENS = 4, 4.0, 16, 6e-4, 64
-NEIGHBOURS_PER_EPOCH = 450
+RANK, GAIN, BATCH, MOST_TOKENS = 4, 4.0, 16, 64
 OTHER_NAMES = [
     "Abel",
     "Bianca",
@@ -98,6 +98,18 @@ PEOPLE_AND_FIRMS = frozenset(
 Example = tuple[str, str, int]
 
 
+class Round(NamedTuple):
+    epochs: int
+    learning_rate: float
+    # Unpaired neighbours serve as compatible examples: how many in an epoch, and how close they must be.
+    neighbours: int
+    least_cosine: float
+
+
+# The second round starts from the first one's file, and adds the loosely related pairs that a scan also meets.
+ROUNDS = {1: Round(4, 6e-4, 450, 0.45), 2: Round(1, 3e-4, 900, 0.3)}
+
+
 class Adapted(torch.nn.Module):
     def __init__(self, base: torch.nn.Linear) -> None:
         super().__init__()
@@ -130,7 +142,8 @@ def adapted_model() -> tuple[torch.nn.Module, dict[str, Adapted]]:
 
 
 class Examples:
-    def __init__(self, stores: list[Store]) -> None:
+    def __init__(self, stores: list[Store], plan: Round) -> None:
+        self.plan = plan
         self._tokenizer, self._embedder = (
             AutoTokenizer.from_pretrained(EMBEDDER),
             AutoModel.from_pretrained(EMBEDDER),
@@ -141,7 +154,7 @@ class Examples:
         self.neighbours = [pair for store in stores for pair in self._unpaired_neighbours(store)]
 
     def epoch(self, number: int, rng: random.Random) -> list[Example]:
-        examples = [(a, b, NEUTRAL) for a, b in rng.sample(self.neighbours, NEIGHBOURS_PER_EPOCH)]
+        examples = [(a, b, NEUTRAL) for a, b in rng.sample(self.neighbours, self.plan.neighbours)]
         for n, (older, newer, pair) in enumerate(self.pairs):
             backwards = (n + number) % 2 == 1
             a, b = (newer, older) if backwards else (older, newer)
@@ -178,7 +191,7 @@ class Examples:
             (text, texts[other])
             for text, scores, others in zip(texts, closeness.tolist(), nearest.tolist(), strict=True)
             for score, other in zip(scores[1:], others[1:], strict=True)
-            if score > 0.45 and frozenset((text, texts[other])) not in paired
+            if score > self.plan.least_cosine and frozenset((text, texts[other])) not in paired
         ]
 
 
@@ -203,17 +216,23 @@ def batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("round", type=int, choices=ROUNDS)
     parser.add_argument("--out", type=Path, default=ADAPTER)
     args = parser.parse_args()
     torch.manual_seed(0)
     rng = random.Random(0)
     tokenizer = AutoTokenizer.from_pretrained(JUDGE)
     model, adapters = adapted_model()
-    training, checking = Examples(read_stores("train")), Examples(read_stores("calibrate"))
-    epochs = [batches(training.epoch(number, rng), rng) for number in range(args.epochs)]
+    plan = ROUNDS[args.round]
+    if args.round > 1:
+        saved = np.load(args.out)
+        for name, adapter in adapters.items():
+            adapter.down.data = torch.tensor(saved[f"{name}.down"]).float()
+            adapter.up.data = torch.tensor(saved[f"{name}.up"]).float() / GAIN
+    training, checking = Examples(read_stores("train"), plan), Examples(read_stores("calibrate"), ROUNDS[1])
+    epochs = [batches(training.epoch(number, rng), rng) for number in range(plan.epochs)]
     check = batches(checking.epoch(0, rng), rng)
-    optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], LEARNING_RATE)
+    optimiser = torch.optim.AdamW([p for p in model.parameters() if p.requires_grad], plan.learning_rate)
     steps = sum(map(len, epochs))
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 25, 1 - n / steps))
 

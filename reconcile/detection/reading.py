@@ -60,7 +60,7 @@ class Reading:
     names: frozenset[str]
     amounts: dict[str, Amount]
     negations: int
-    qualifiers: frozenset[str]
+    qualifiers: list[str]
     is_english: bool
 
     @cached_property
@@ -156,7 +156,7 @@ def read(text: str) -> Reading:
         names=frozenset(names),
         amounts=amounts,
         negations=sum(word in english.NEGATIONS or word in english.DENIALS for word in words),
-        qualifiers=frozenset(
+        qualifiers=sorted(
             english.QUALIFIERS[word]
             for word, term in zip(words, terms, strict=True)
             if word in english.QUALIFIERS and term not in names

@@ -7,7 +7,10 @@ from reconcile.detection import vocabulary as english
 from reconcile.detection.reading import Reading, read, stem
 from reconcile.detection.verdicts import Inference, Relation
 
-SURE, LIKELY = 0.9, 0.8
+SURE, LIKELY = 0.95, 0.8
+# What it takes when a phrase has moved within the sentence: "glasses for reading", "reading glasses".
+# In a long text the model overlooks such a move.
+SURE_OF_A_MOVE, MOST_WORDS_FOR_A_MOVE = 0.97, 9
 MOST_WORDS_REPLACED = 2
 # Left out or put in, these add no fact.
 _LIGHT = frozenset(map(stem, "all any each every 1 kept located set".split())) | english.NEGATIONS
@@ -39,7 +42,12 @@ def relation_by_model(a: str, b: str, answers: Sequence[Inference]) -> Relation:
         return Relation.COMPATIBLE
     first, second = read(a), read(b)
     is_certain = follows >= SURE and all(answer.is_whole for answer in answers) and ("?" in a) == ("?" in b)
-    if is_certain and not guards.diverges(a, b) and _says_no_more(first, second) and _in_step(first, second):
+    if (
+        is_certain
+        and not guards.diverges(a, b)
+        and _says_no_more(first, second)
+        and _in_step(first, second, follows)
+    ):
         return Relation.RESTATEMENT
     return Relation.COMPATIBLE if _other_values(first, second) else Relation.LIKELY_RESTATEMENT
 
@@ -67,7 +75,7 @@ def _says_no_more(a: Reading, b: Reading) -> bool:
     return identifiers[0] == identifiers[1] and more <= min(fewer + stand_ins, MOST_WORDS_REPLACED)
 
 
-def _in_step(a: Reading, b: Reading) -> bool:
+def _in_step(a: Reading, b: Reading, follows: float) -> bool:
     """The shared words are in one order, but for one phrase that moved to the other end or one harmless swap."""
     shared = a.content & b.content
     if sum(term in shared for term in a.terms) != sum(term in shared for term in b.terms):
@@ -76,6 +84,12 @@ def _in_step(a: Reading, b: Reading) -> bool:
     drops = [n for n in range(1, len(placed)) if placed[n][1] < placed[n - 1][1]]
     if len(drops) != 1 or placed[-1][1] < placed[0][1]:
         return len(drops) <= 1
+    if (
+        follows >= SURE_OF_A_MOVE
+        and len(shared) <= MOST_WORDS_FOR_A_MOVE
+        and not _moves_a_name_past_a_name(a, placed)
+    ):
+        return True
     # "Salt and pepper" for "pepper and salt", or "errors are logged" for "log errors".
     [at] = drops
     swapped = {placed[at - 1][0], placed[at][0]}
@@ -85,3 +99,8 @@ def _in_step(a: Reading, b: Reading) -> bool:
         for r in (a, b)
         for before, word, after in zip(r.terms, r.words[1:], r.terms[2:], strict=False)
     )
+
+
+def _moves_a_name_past_a_name(reading: Reading, placed: list[tuple[str, int]]) -> bool:
+    places = [place for term, place in placed if term in reading.names or term in reading.amounts]
+    return places != sorted(places)
