@@ -1,5 +1,6 @@
 """The web process: gunicorn with one worker and many threads, which share the models and the vectors."""
 
+import gc
 import logging
 import threading
 from contextlib import suppress
@@ -61,6 +62,9 @@ class _Server(BaseApplication):
 
         mirror.enabled = True
         get_resolver().url_patterns  # noqa: B018 - imports the views now, not in the first request
+        # Commands put off collecting, but here that would end in a long pause within one request.
+        gc.freeze()
+        gc.set_threshold(10_000)
         threading.Thread(target=_warm_up, daemon=True).start()
         return application
 
