@@ -8,7 +8,8 @@ from memories.errors import WrongState
 from memories.models import Memory
 from reconcile.inbox.answering import answer_item, answer_many
 from reconcile.inbox.decisions import Answer
-from reconcile.models import Item
+from reconcile.models import Finding, Item
+from reconcile.runs.applying import file_possible
 from reconcile.undoing import undo
 from tests.support import active_texts, reconcile, write
 
@@ -194,3 +195,11 @@ def test_values_that_were_kept_together_are_not_asked_about_again_when_a_third_c
     cli("conflicts", "revert", first)
     write(rent(4))
     assert Item.objects.pending().get().id == first
+
+
+def test_a_slot_can_be_marked_from_a_possible_contradiction_too(cli):
+    ids = [result.id for result in write("Tavi is allergic to sesame.", "Tavi is allergic to latex.").results]
+    file_possible([Finding(kind="possible", category="contradiction", workspace="default", subjects=ids)])
+    assert cli("conflicts", "resolve", Item.objects.get().id, "keep_both", "--several-values").status == 0
+    write("Tavi is allergic to nickel.", consolidate="last-wins")
+    assert len(active_texts()) == 3

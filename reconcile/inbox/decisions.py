@@ -125,12 +125,13 @@ class Decider:
             )
             step = self.journal.step()
             return step, editing.replace(step, memories, correction).id
-        if answer.several_values and item.slot is None:
+        slot, *other_slots = {memory.slot for memory in memories}
+        if answer.several_values and (slot is None or other_slots):
             raise InvalidInput("several_values: these memories do not share a slot")
 
         step = self.journal.step()
-        if answer.several_values and item.slot:
-            step.create(SlotMark(workspace=item.workspace, slot=item.slot))
+        if answer.several_values and slot:
+            step.create(SlotMark(workspace=item.workspace, slot=slot))
         if answer.action not in (Action.KEEP_NEW, Action.KEEP_EXISTING, Action.FOLD):
             return step, None
         winner = memories[-1] if answer.action == Action.KEEP_NEW else chosen or memories[0]
