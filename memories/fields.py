@@ -54,6 +54,14 @@ def _listed(value: object) -> object:
     return [each for each in values if each != ""] if isinstance(values, list) else values
 
 
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+Importance = Annotated[int, Field(ge=1, le=10), BeforeValidator(_not_a_switch)]
+Confidence = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_switch)]
 Text = Annotated[str, Field(max_length=limits.FIELD_CHARS), AfterValidator(storable)]
 Body = Annotated[str, Field(max_length=limits.BODY_CHARS), AfterValidator(storable), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=limits.NAME_CHARS), AfterValidator(_name)]
@@ -85,6 +93,6 @@ def describe_problem(problem: Mapping[str, Any]) -> str:
         "model_type": "must be a JSON object",
         "string_unicode": "is not valid UTF-8 text (a stray byte or a lone surrogate)",
         "string_too_long": f"is over the limit of {problem.get('ctx', {}).get('max_length', 0):,} characters",
-    }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    }.get(problem["type"], problem["msg"].removeprefix("Value error, ").replace("Input should", "must", 1))
     field = ".".join(map(str, problem["loc"]))[: limits.NAME_CHARS]
     return f"{field}: {message}" if field else message

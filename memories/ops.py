@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, TextIO
+from typing import Any, Literal, Self, TextIO
 
 from pydantic import AliasChoices, AliasGenerator, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from memories import limits, paths
 from memories.errors import InvalidInput, TooLarge
-from memories.fields import Body, MemoryType, Moment, Name, Names, Text
+from memories.fields import Body, Confidence, Importance, MemoryType, Moment, Name, Names, Text
 
 TYPE_KEYS = AliasChoices("memory_type", "memoryType", "type")
 
@@ -42,8 +42,8 @@ class Op(Input):
     entities: Names | None = Field(None, description="Each is `type:name` or a bare name.")
     valid_from: Moment | None = Field(None, description="When it became true (ISO 8601).")
     valid_until: Moment | None = Field(None, description="When it stops being true (ISO 8601).")
-    importance: Annotated[int, Field(ge=1, le=10)] | None = None
-    confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    importance: Importance | None = None
+    confidence: Confidence | None = None
     source: Text | None = None
     session_id: Text | None = None
     prompt_id: Text | None = None

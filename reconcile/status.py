@@ -39,11 +39,11 @@ def local_models() -> dict[str, str | None]:
 
 
 def status(workspace: str | None = None) -> Status:
-    """`workspace` narrows the counts of memories and inbox items; the rest is about the whole store."""
+    """`workspace` narrows the counts; backlog, models and runs belong to the whole store."""
     counted = Memory.objects.within(workspace).values_list("status").annotate(Count("id"))
     return Status(
         memories={ACTIVE: 0, ARCHIVED: 0} | dict(counted),
-        workspaces=len(reading.workspaces()),
+        workspaces=sum(workspace in (None, name) for name in reading.workspaces()),
         inbox=listing.pending_counts(workspace),
         backlog={
             "indexing": Backlog.objects.count(),

@@ -42,6 +42,7 @@ def documented_routes():
 @dataclass
 class Furnished:
     memory: str
+    obsolete: str
     path: str
     batch: str
     conflict: str
@@ -77,6 +78,7 @@ def furnish(workspace):
     answer_item(resolved, Answer("keep_new"))
     return Furnished(
         memory=str(batch.results[0].id),
+        obsolete=str(written(f"An old wheel stands at {workspace}.").results[0].id),
         path=batch.results[0].path,
         batch=str(batch.batch_id),
         conflict=conflict("rent"),
@@ -116,7 +118,7 @@ def workspace_requests(own):
         ("POST", "/entities/{id}/merge"): (own.entities[0], {"json": {"into": own.entities[1]}}),
         ("POST", "/entities/merges/{id}/revert"): (own.merge, {}),
         ("POST", "/{id}/update"): (own.memory, {"json": {"content": "Kilns need two days."}}),
-        ("POST", "/{id}/archive"): (own.memory, {"json": {"reason": "Sold."}}),
+        ("POST", "/{id}/archive"): (own.obsolete, {"json": {"reason": "Sold."}}),
         ("POST", "/undo/{id}"): (own.batch, {}),
     }
 

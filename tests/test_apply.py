@@ -268,3 +268,8 @@ def test_text_that_the_model_cannot_read_is_unchecked_and_never_a_near_duplicate
     report = write("แมวชอบปลา", "รถไฟออกตอนเช้า", "The kiln is hot.", detect_near_duplicates=True)
     assert [result.near_duplicates for result in report.results] == [None, None, []]
     assert "cannot read" in report.notes[0]
+
+
+def test_true_is_not_taken_for_the_number_one(store):
+    [result] = write({"body": "The kiln is hot.", "importance": True}).results
+    assert result.error == "op 0: importance: must be a number"

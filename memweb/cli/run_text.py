@@ -76,7 +76,8 @@ def report_lines(report: RunReport) -> Iterator[str]:
         yield f"… and {len(surfaced) - ACTIONS_SHOWN:,} more; --json lists them all."
     yield from [""] if surfaced else []
     yield f"Passes: {', '.join(report.passes) or 'none'}"
-    yield from text.notes(f"{name}: {note}" for name, notes in report.notes.items() for note in notes)
+    for note in dict.fromkeys(note for notes in report.notes.values() for note in notes):
+        yield f"Note: {', '.join(name for name, notes in report.notes.items() if note in notes)}: {note}"
     if held := text.tally(asdict(report.held_back)):
         reasons = dict.fromkeys(action["held_because"] for action in report.actions if action["held_because"])
         yield f"Held for the next run: {held}. {' '.join(reasons)} --all lifts the caps."

@@ -125,13 +125,11 @@ class Decider:
             )
             step = self.journal.step()
             return step, editing.replace(step, memories, correction).id
-        slot, *other_slots = {memory.slot for memory in memories}
-        if answer.several_values and (slot is None or other_slots):
-            raise InvalidInput("several_values: these memories do not share a slot")
+        marked = _shared_slot(memories) if answer.several_values else None
 
         step = self.journal.step()
-        if answer.several_values and slot:
-            step.create(SlotMark(workspace=item.workspace, slot=slot))
+        if marked:
+            step.create(SlotMark(workspace=item.workspace, slot=marked))
         if answer.action not in (Action.KEEP_NEW, Action.KEEP_EXISTING, Action.FOLD):
             return step, None
         winner = memories[-1] if answer.action == Action.KEEP_NEW else chosen or memories[0]
@@ -174,6 +172,13 @@ class Decider:
 
 def _disagree(sides: list[Side]) -> bool:
     return len({side.value or side.memory_id for side in sides}) > 1
+
+
+def _shared_slot(memories: list[Memory]) -> bytes:
+    slot, *others = {memory.slot for memory in memories}
+    if slot is None or others:
+        raise InvalidInput("several_values: these memories do not share a slot")
+    return slot
 
 
 def _chosen(memories: list[Memory], ref: str | None) -> Memory | None:

@@ -76,10 +76,12 @@ def _lines(report: BatchReport) -> Iterator[str]:
     is_short = len(report.results) <= RESULTS_SHOWN
     notable = [r for r in report.results if r.error or (r.ok and (is_short or any(_remarks(r))))]
     for result in sorted(notable, key=lambda result: result.ok)[:RESULTS_SHOWN]:
-        outcome = (
-            "deduped" if result.deduped else "written" if result.consolidated_into is None else "consolidated"
-        )
-        yield f"failed   {result.error}" if result.error else f"{outcome}  {result.path}"
+        if result.error:
+            yield f"failed   {result.error}"
+        elif result.consolidated_into is not None:
+            yield f"op {result.index} is consolidated into {result.path}"
+        else:
+            yield f"{'deduped' if result.deduped else 'written'}  {result.path}"
         yield from (f"    {remark}" for remark in _remarks(result))
     if len(notable) > RESULTS_SHOWN:
         yield f"… and {len(notable) - RESULTS_SHOWN:,} more with something to report; --json lists them all."

@@ -29,6 +29,6 @@ class Command(MemwebCommand):
         entities = listing.entity_questions(options.workspace, options.limit)
         lines = chain(*map(inbox_text.conflict_lines, restatements), *map(inbox_text.entity_lines, entities))
         data = {"restatements": restatements, "entities": entities}
-        more = text.cut_short(max(restatements, entities, key=len), options.limit)
+        more = text.cut_short(restatements, options.limit) or text.cut_short(entities, options.limit)
         how = "To answer: memweb questions same|different ID"
         return Result("question.list", data, lambda: text.or_else(lines, "No questions.", more, how))

@@ -26,7 +26,7 @@ class Command(MemwebCommand):
 
 def _lines(place: dict[str, str], state: Status) -> Iterator[str]:
     yield f"Home      {place['home']} ({place['database']} database)"
-    yield f"Memories  {text.tally(state.memories) or 'none'}; {text.counted(state.workspaces, 'workspace')} in all"
+    yield f"Memories  {text.tally(state.memories) or 'none'}; {text.counted(state.workspaces, 'workspace')}"
     yield f"Inbox     {text.tally(state.inbox) or 'empty'}"
     reindex = "; some vectors are from another model, so run `memweb reindex`" * bool(
         state.backlog["needs_reindex"]
