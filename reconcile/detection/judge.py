@@ -1,6 +1,7 @@
 """The local inference model: does one sentence follow from another, clash with it, or neither?"""
 
 import json
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,6 +29,7 @@ GRAPHS = ("onnx/model.onnx", "model.onnx")
 MOST_TOKENS = 128
 MOST_CHARACTERS = 8 * MOST_TOKENS
 TOKENS_PER_RUN = 160
+_PLAIN_WORD = re.compile(r"(?<![\w'’./-])[a-zà-ÿ]+(?![\w'’/-])")
 
 
 class _Job(NamedTuple):
@@ -61,7 +63,20 @@ class Judge:
                     results.update(zip(job.rows, found, strict=True))
         except Exception as error:  # onnxruntime raises bare Exception subclasses
             raise _judges.unavailable(self.name, type(error).__name__) from error
-        return [results[row] for row in range(len(pairs))]
+        return [
+            results[row] if self._knows_the_words(*pair) else results[row]._replace(is_understood=False)
+            for row, pair in enumerate(pairs)
+        ]
+
+    def _knows_the_words(self, a: str, b: str) -> bool:
+        """Whether the plain words that set two texts apart are whole in its vocabulary, as foreign ones seldom are."""
+        if max(len(a), len(b)) > MOST_CHARACTERS:
+            return False
+        ours, theirs = (set(_PLAIN_WORD.findall(text)) for text in (a, b))
+        known = {
+            word for word in ours | theirs if len(self._tokenizer.encode(word, add_special_tokens=False)) == 1
+        }
+        return ours ^ theirs <= known and 2 * len(known) >= len(ours | theirs)
 
     def _jobs(self, pairs: Sequence[tuple[str, str]]) -> list[_Job]:
         cut = ((premise[:MOST_CHARACTERS], hypothesis[:MOST_CHARACTERS]) for premise, hypothesis in pairs)

@@ -41,7 +41,9 @@ def relation_by_model(a: str, b: str, answers: Sequence[Inference]) -> Relation:
     if len(answers) < 2 or follows < LIKELY:
         return Relation.COMPATIBLE
     first, second = read(a), read(b)
-    is_certain = follows >= SURE and all(answer.is_whole for answer in answers) and ("?" in a) == ("?" in b)
+    is_certain = (
+        follows >= SURE and all(answer.is_understood for answer in answers) and ("?" in a) == ("?" in b)
+    )
     if (
         is_certain
         and not guards.diverges(a, b)

@@ -24,8 +24,8 @@ COMPATIBLE = Verdict(Relation.COMPATIBLE)
 
 
 class Inference(NamedTuple):
-    """The model's probabilities for one premise and hypothesis, and whether it read both to the end."""
+    """The model's probabilities for one premise and hypothesis, and whether it read and knew every word."""
 
     follows: float
     clashes: float
-    is_whole: bool
+    is_understood: bool
