@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from reconcile.detection.judge import Judge
 
 LEAST_COSINE = 0.2
-LEAST_CONFIDENCE = 0.6
+LEAST_CONFIDENCE = 0.5
 # Two plain facts in different slots seldom clash, though the model often finds one of them surprising.
 LEAST_CONFIDENCE_ACROSS_SLOTS = 0.92
 # What the model sees of a memory's neighbours: the most promising if it reaches the first of these, and so on.

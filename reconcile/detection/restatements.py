@@ -86,11 +86,9 @@ def _in_step(a: Reading, b: Reading, follows: float) -> bool:
     drops = [n for n in range(1, len(placed)) if placed[n][1] < placed[n - 1][1]]
     if len(drops) != 1 or placed[-1][1] < placed[0][1]:
         return len(drops) <= 1
-    if (
-        follows >= SURE_OF_A_MOVE
-        and len(shared) <= MOST_WORDS_FOR_A_MOVE
-        and not _moves_a_name_past_a_name(a, placed)
-    ):
+    if len(shared) > MOST_WORDS_FOR_A_MOVE:
+        return False
+    if follows >= SURE_OF_A_MOVE and not _moves_a_name_past_a_name(a, placed):
         return True
     # "Salt and pepper" for "pepper and salt", or "errors are logged" for "log errors".
     [at] = drops
