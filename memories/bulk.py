@@ -54,6 +54,14 @@ def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.description else []
 
 
+@contextmanager
+def snapshot() -> Iterator[None]:
+    """Every query inside sees the store as it stood at one instant, and holds up no writer."""
+    with transaction.atomic(durable=True):
+        fetch("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
 def to_json(value: object) -> str:
     return orjson.dumps(value).decode()
 

@@ -11,7 +11,7 @@ from memories import limits
 from memories.claims import fold
 from memories.errors import InvalidInput
 from memories.moments import parse_moment
-from memories.vocabulary import TYPE_SYNONYMS, TYPES
+from memories.vocabulary import TYPES, type_named
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -42,9 +42,7 @@ def _moment(value: object) -> datetime:
 
 
 def _memory_type(text: str) -> str:
-    name = text.strip().lower()
-    name = TYPE_SYNONYMS.get(name, name)
-    if name not in TYPES:
+    if not (name := type_named(text)):
         raise ValueError(f"must be one of {', '.join(TYPES)}")
     return name
 

@@ -17,7 +17,7 @@ from memories.journal import Journal, Step, recording
 from memories.models import Change, Memory
 from memories.ops import Op, OpDefaults
 from memories.progress import Progress, silent
-from memories.vocabulary import TYPE_SYNONYMS, TYPES
+from memories.vocabulary import type_named
 
 BAD_RECORDS_NAMED = 20
 
@@ -134,7 +134,7 @@ def _drafted(reading: Reading, workspace: str | None, progress: Progress) -> lis
 def _op_fields(record: Record, reading: Reading) -> dict[str, object]:
     fields = {"source": record.place[-limits.FIELD_CHARS :], **record.fields}
     kind = fields.get("type")
-    if kind and kind not in TYPES and kind not in TYPE_SYNONYMS:
+    if kind and not type_named(kind):
         reading.warn(record.place, f"{kind[:40]!r} is not a type here and was kept as a tag")
         fields["tags"] = [*fields.get("tags", ()), fields.pop("type")]
     if len(fields.get("title", "")) > limits.FIELD_CHARS:

@@ -13,7 +13,7 @@ from memories.claims import fold
 from memories.errors import InvalidInput, PathNotFound
 from memories.ids import parse_id
 from memories.models import Entity, Memory, MemoryQuerySet, Mention
-from memories.vocabulary import TYPE_SYNONYMS, TYPES, Cause, split_entity
+from memories.vocabulary import TYPES, Cause, split_entity, type_named
 
 
 @dataclass
@@ -147,8 +147,7 @@ class Filters:
         check_text("filter", "".join([self.workspace or "", *self.tags, *self.entities]))
         memories = Memory.objects.within(self.workspace and fold(self.workspace))
         if self.type:
-            name = TYPE_SYNONYMS.get(self.type.lower(), self.type.lower())
-            if name not in TYPES:
+            if not (name := type_named(self.type)):
                 raise InvalidInput(f"type: must be one of {', '.join(TYPES)}")
             memories = memories.filter(type=name)
         if self.tags:

@@ -39,6 +39,11 @@ class Cause(StrEnum):
     UNDONE = "undone"
 
 
+def type_named(text: str) -> str | None:
+    name = text.strip().lower()
+    return name if name in TYPES else TYPE_SYNONYMS.get(name)
+
+
 def split_entity(label: str) -> tuple[str, str]:
     """The type and name in `type:name`. A bare name, a URL or `std::vector` has no type."""
     kind, colon, name = label.partition(":")

@@ -14,7 +14,7 @@ from memories.importers.records import BadRecord, Reading
 from memories.importing import import_records, refusal
 from memories.models import Memory
 from memories.progress import Progress, silent
-from reconcile.exports.format import is_export
+from reconcile.exports.reading import is_export
 from reconcile.exports.restoring import restore_export
 from reconcile.models import Finding, Item, Run, Side
 from reconcile.passes import FREE_PASS_NAMES
@@ -59,7 +59,7 @@ class AuditReport:
 
 def read_for_audit(path: Path, format_name: str | None, date_order: DateOrder | None) -> Reading | Path:
     """Needs no store, so bad input is refused before one is made. An export is left for `audit` to read."""
-    if format_name == "memweb" or (format_name is None and is_export(path)):
+    if is_export(path, format_name):
         return path
     reading = read_path(path, format_name, date_order)
     if reading.bad and not reading.records:

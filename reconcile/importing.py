@@ -8,7 +8,7 @@ from memories.importers.dates import DateOrder
 from memories.importers.formats import read_path
 from memories.importing import ImportReport, import_records
 from memories.progress import Progress, silent
-from reconcile.exports.format import is_export
+from reconcile.exports.reading import is_export
 from reconcile.exports.restoring import restore_export
 
 
@@ -23,7 +23,7 @@ def import_path(
     index: bool = True,
     progress: Progress = silent,
 ) -> ImportReport:
-    if format_name == "memweb" or (format_name is None and is_export(path)):
+    if is_export(path, format_name):
         if workspace:
             raise UsageError("An export keeps its own workspaces.", ["Leave out --workspace."])
         report = restore_export(path, dry_run=dry_run)

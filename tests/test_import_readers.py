@@ -12,7 +12,7 @@ from memories.errors import InvalidInput, TooLarge
 from memories.importers.chains import chains
 from memories.importers.dates import read_date
 from memories.importers.formats import read_path
-from reconcile.exports.format import read_export
+from reconcile.exports.reading import read_export
 
 FIXTURES = Path(__file__).parent / "fixtures" / "imports"
 quick = settings(

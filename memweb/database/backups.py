@@ -50,13 +50,11 @@ class BackupReport:
 
 
 def back_up(path: Path) -> BackupReport:
-    """Writers are not held up."""
     with (
         private_file(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        transaction.atomic(durable=True),
+        bulk.snapshot(),
     ):
-        bulk.fetch("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         # Another server's dates are read the same way, whatever this one is set to.
         bulk.fetch("SET LOCAL datestyle = ISO")
         contents = Contents(

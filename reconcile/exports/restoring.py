@@ -18,7 +18,8 @@ from memories.importing import ImportReport, ImportSummary
 from memories.journal import Journal, recording
 from memories.models import Change, Entity, Memory, SlotMark
 from memories.vocabulary import Cause
-from reconcile.exports.format import Contents, ItemRecord, MemoryRecord, read_export
+from reconcile.exports.format import ItemRecord, MemoryRecord
+from reconcile.exports.reading import Contents, read_export
 from reconcile.inbox import closing, filing
 from reconcile.models import Finding, Item, Side
 from reconcile.runs.screening import Refusals

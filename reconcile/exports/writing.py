@@ -8,7 +8,6 @@ from typing import Any
 from uuid import UUID
 
 import orjson
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -41,8 +40,7 @@ def export_to_file(path: Path, workspace: str | None = None) -> ExportReport:
 def write_export(write: Callable[[bytes], object], workspace: str | None = None) -> dict[str, int]:
     """Returns how many records of each kind were written."""
     counts = dict.fromkeys(RECORDS, 0)
-    with transaction.atomic(durable=True):
-        bulk.fetch("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+    with bulk.snapshot():
         write(
             orjson.dumps({"format": FORMAT, "version": VERSION, "exported_at": timezone.now()}, option=_LINE)
         )
