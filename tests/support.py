@@ -10,6 +10,7 @@ from pathlib import Path
 from memories.models import Memory
 from memories.ops import listed_ops
 from memories.reading import Filters
+from memweb.database import address, embedded
 from reconcile import searching, writing
 from reconcile.runs import reports, running
 
@@ -75,3 +76,10 @@ def wait_until(condition, seconds=30):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return value
+
+
+def in_dump(word):
+    program = [embedded.binaries() / "pg_dump", "--host", address.socket_folder(), "--username=postgres"]
+    dump = subprocess.run(program, capture_output=True, text=True, check=True).stdout
+    assert "COPY public.memories_memory" in dump
+    return word.lower() in dump.lower()

@@ -1,21 +1,11 @@
-import subprocess
-
 from memories.models import Entity, Memory
-from memweb.database import address, embedded
 from reconcile.inbox.answering import answer_item
 from reconcile.inbox.decisions import Answer
 from reconcile.models import Finding, Item
 from reconcile.runs.applying import file_possible
-from tests.support import active_texts, reconcile, write, write_twice
+from tests.support import active_texts, in_dump, reconcile, write, write_twice
 
 SECRET = "The keeper of the vault is Quillfeather."
-
-
-def in_dump(word):
-    program = [embedded.binaries() / "pg_dump", "--host", address.socket_folder(), "--username=postgres"]
-    dump = subprocess.run(program, capture_output=True, text=True, check=True).stdout
-    assert "COPY public.memories_memory" in dump
-    return word.lower() in dump.lower()
 
 
 def test_a_memory_that_was_in_a_conflict_and_a_run_is_nowhere_after_erase_and_undo(cli, embedder):

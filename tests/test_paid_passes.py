@@ -14,15 +14,16 @@ from memories.errors import Forbidden
 from memories.reading import list_entities
 from reconcile.inbox import answering, listing
 from reconcile.inbox.decisions import Answer
-from reconcile.models import Item, Recheck, Run
+from reconcile.models import Doubt, Item, Recheck, Run
 from reconcile.paid import calls
 from reconcile.paid.backlog import due_beliefs
 from reconcile.passes import llm_recheck
 from reconcile.runs import preferences, reports, running
 from reconcile.runs.context import RunContext
 from reconcile.undoing import undo
+from tests.conftest import empty_store
 from tests.fake_openrouter import KEY, Completion, FakeOpenRouter, Refusal, clash_with, nothing_to_report
-from tests.support import MEMWEB, active_texts, reconcile, wait_until, write, write_twice
+from tests.support import MEMWEB, active_texts, in_dump, reconcile, wait_until, write, write_twice
 
 PAID = ("llm_entities", "llm_conflicts", "llm_recheck")
 DEFERRED, SCHEDULED = "The wallet launch was deferred.", "We scheduled the wallet launch for May."
@@ -230,6 +231,33 @@ def test_the_model_settles_a_conflict_from_its_sources_and_undo_reverses_it_for_
     assert undo(run["id"]).restored == 2
     assert reconcile("llm_conflicts").run.llm_calls == 0
     assert len(listing.conflicts(None, 0)) == 1
+
+
+def test_an_overruled_model_stays_overruled_after_export_and_import(fake, cli, tmp_path):
+    write(OSLO, BERGEN)
+    fake.answer = lambda call: decision("keep_new")
+    undo(reconcile("llm_conflicts").run.id)
+    cli("export", "--file", tmp_path / "store.jsonl")
+    empty_store()
+    assert cli("import", tmp_path / "store.jsonl").status == 0
+    assert reconcile("llm_conflicts").run.llm_calls == 0
+    assert len(listing.conflicts(None, 0)) == 1
+
+
+def test_erase_reaches_what_the_paid_passes_stored(fake, cli):
+    secret = write({"body": DEFERRED, "entity": "tool:Quillfeather"}).results[0].id
+    write({"body": SCHEDULED, "entity": "tool:Quillfeathers"})
+    reason = f"It says: {DEFERRED}"
+    fake.answer = lambda call: (
+        {"clashes": [clash_with(call, 1, reason=reason)]}
+        if call.kind == "clashes"
+        else nothing_to_report(call)
+    )
+    run = reconcile("entities", *PAID).run
+    assert (run.questions, run.possible, Doubt.objects.count()) == (1, 1, 1)
+    assert cli("erase", secret, "--yes").status == 0
+    assert not in_dump("was deferred") and not in_dump("Quillfeather\t")
+    assert not Doubt.objects.exists() and not Recheck.objects.filter(memory=secret).exists()
 
 
 @pytest.mark.parametrize(

@@ -118,6 +118,8 @@ class RefusalRecord(Record):
     category: Name
     subjects: Annotated[list[UUID], Field(min_length=1)]
     decision: Literal["rejected", "undone"]
+    # For a model's answer that was overruled: the item that it must not be given again.
+    item: UUID | None = None
 
 
 RECORDS: dict[str, type[Record]] = {

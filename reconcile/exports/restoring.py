@@ -233,7 +233,8 @@ class _Restoring:
         for _, record in self.contents["refusal"]:
             subjects = [self.ids.get(subject, subject) for subject in record.subjects]
             if (record.kind, record.decision, tuple(subjects)) not in known:
-                new.append(Finding(**dict(record) | {"subjects": subjects}, reason="Imported."))
+                links = {"subjects": subjects, "item": self.ids.get(record.item, record.item)}
+                new.append(Finding(**dict(record) | links, reason="Imported."))
         bulk.insert(new)
         return len(new)
 
