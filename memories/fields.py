@@ -60,6 +60,7 @@ def _not_a_switch(value: object) -> object:
 
 Importance = Annotated[int, Field(ge=1, le=10), BeforeValidator(_not_a_switch)]
 Confidence = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_switch)]
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_a_switch)]
 Text = Annotated[str, Field(max_length=limits.FIELD_CHARS), AfterValidator(storable)]
 Body = Annotated[str, Field(max_length=limits.BODY_CHARS), AfterValidator(storable), AfterValidator(_filled)]
 Name = Annotated[str, Field(max_length=limits.NAME_CHARS), AfterValidator(_name)]

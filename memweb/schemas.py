@@ -5,8 +5,10 @@ from dataclasses import dataclass, fields
 from typing import Annotated, Literal, TypeVar
 from uuid import UUID
 
-from pydantic import AliasChoices, Field, SkipValidation
+from pydantic import AliasChoices, BeforeValidator, Field, SkipValidation
+from pydantic_core import PydanticUseDefault
 
+from memories import limits
 from memories.batches import OpResult
 from memories.errors import MemwebError
 from memories.fields import Body, MemoryType, Moment, Name, Names, Text
@@ -18,7 +20,18 @@ from reconcile.inbox.listing import ConflictView, PossibleView
 from reconcile.writing import WriteOptions
 
 Row = TypeVar("Row")
-Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
+
+
+def _default_if_null(value: object) -> object:
+    """Typed clients and agents send null for what they leave unset."""
+    if value is None:
+        raise PydanticUseDefault
+    return value
+
+
+OrDefault = BeforeValidator(_default_if_null)
+Flag = Annotated[bool, OrDefault]
+Count = Annotated[int, Field(ge=0, le=limits.MOST_ROWS), OrDefault]
 Limit = Annotated[Count, Field(description="The most to return; 0 means all.")]
 
 
@@ -47,7 +60,7 @@ class Filtered(InWorkspace):
     type: MemoryType | None = Field(None, validation_alias=TYPE_KEYS)
     tags: Names | None = Field(None, validation_alias=AliasChoices("tags", "tag"))
     entities: Names | None = Field(None, validation_alias=AliasChoices("entities", "entity"))
-    include_archived: bool = False
+    include_archived: Flag = False
 
     def filters(self, workspace: str | None) -> Filters:
         return Filters(
@@ -65,10 +78,10 @@ class Batch(OpDefaults):
 
     # The batch validates them one by one, so that a bad op is reported at its own index.
     ops: list[SkipValidation[Op]]
-    continue_on_error: bool = Field(False, description="Write the good ops even if others fail.")
-    detect_conflicts: bool = Field(False, description="Report ops that give a known fact another value.")
-    detect_near_duplicates: bool = Field(False, description="Report ops that nearly repeat a memory.")
-    detect_contradictions: bool = Field(False, description="Report ops that may contradict a memory.")
+    continue_on_error: Flag = Field(False, description="Write the good ops even if others fail.")
+    detect_conflicts: Flag = Field(False, description="Report ops that give a known fact another value.")
+    detect_near_duplicates: Flag = Field(False, description="Report ops that nearly repeat a memory.")
+    detect_contradictions: Flag = Field(False, description="Report ops that may contradict a memory.")
     consolidate: Literal["last-wins"] | None = Field(None, description="Let each value supersede the last.")
 
     def options(self) -> WriteOptions:
@@ -83,7 +96,7 @@ class Resolution(Input):
         description="With keep_existing: the id or path of the side to keep.",
     )
     content: Body | None = Field(None, description="With merge: the text that replaces every side.")
-    several_values: bool = Field(False, description="With keep_both: never ask about this slot again.")
+    several_values: Flag = Field(False, description="With keep_both: never ask about this slot again.")
 
     def answer(self) -> Answer:
         return Answer(self.action, self.candidate_id, self.content, self.several_values)

@@ -100,6 +100,23 @@ def test_settings_change_only_what_is_sent(api):
     assert "budgetUsd" in refusal(api.post("/reconcile/settings", json={"budgetUsd": -1}), 400)
 
 
+def test_null_and_an_empty_body_mean_the_defaults(api, duplicate):
+    assert (
+        ok(api.post("/reconcile", json={"mode": None, "passes": ["invariants"]}))["run"]["mode"] == "dry_run"
+    )
+    assert ok(api.post("/reconcile/settings")) == ok(api.get("/reconcile/settings"))
+    unset = {"limit": None, "includeArchived": None, "asOf": None}
+    assert len(ok(api.post("/query", json={"query": "wheels", **unset}))["memories"]) == 2
+    assert ok(api.post("/apply", json={"ops": [{"body": "Oil is cheap."}], "continueOnError": None}))[
+        "batchId"
+    ]
+
+
+@pytest.mark.parametrize("path", ["/reconcile"])
+def test_true_is_not_a_budget_of_one_dollar(api, path):
+    assert "budgetUsd: must be a number" in refusal(api.post(path, json={"budgetUsd": True}), 400)
+
+
 def test_the_stream_has_progress_pings_and_the_report(api, duplicate, monkeypatch):
     monkeypatch.setattr(stream, "PING_SECONDS", 0.05)
     with writers_held_up():

@@ -31,7 +31,7 @@ _CONTENT = AliasChoices("content", "body")
 class Save(Op):
     body: Body = Field(validation_alias=_CONTENT, description="Plain text. Its first sentence is the claim.")
     article_html: SkipJsonSchema[None] = None
-    detect_contradictions: bool = Field(False, description="Also ask the local contradiction model.")
+    detect_contradictions: schemas.Flag = Field(False, description="Also ask the local contradiction model.")
 
 
 class Update(editing.Correction, schemas.InWorkspace):

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.http import StreamingHttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from memories.fields import Name
+from memories.fields import Dollars, Name
 from memories.ops import Input
 from memories.undo import UndoReport
 from memweb import schemas
@@ -27,11 +27,11 @@ RunSettings: Any = preferences.settings_schema()
 
 
 class RunRequest(Input):
-    mode: Literal["dry_run", "apply"] = "dry_run"
+    mode: Annotated[Literal["dry_run", "apply"], schemas.OrDefault] = "dry_run"
     passes: list[Name] | None = Field(
         default=None, description=f"Of {', '.join(PASS_NAMES)}. Default: as saved."
     )
-    budget_usd: float | None = Field(default=None, ge=0, description="A hard limit on the paid passes.")
+    budget_usd: Dollars | None = Field(default=None, description="A hard limit on the paid passes.")
 
     def plan(self) -> Run:
         return running.plan_run(
@@ -127,9 +127,9 @@ def read_settings(request: Request) -> Any:
 
 
 @router.post("/reconcile/settings", response=RunSettings)
-def change_settings(request: Request, body: RunSettings) -> Any:
+def change_settings(request: Request, body: RunSettings | None = None) -> Any:
     """Change any of the settings."""
-    return preferences.change_settings(body.model_dump(exclude_unset=True))
+    return preferences.change_settings(body.model_dump(exclude_unset=True) if body else {})
 
 
 @router.get("/changes", response=ChangePage)

@@ -8,14 +8,13 @@ from django.core.management import BaseCommand, load_command_class
 
 from memories.claims import fold
 from memories.errors import UsageError
+from memories.limits import MOST_ROWS
 from memories.moments import parse_moment
 from memories.reading import Filters, check_text
 from memweb.cli import output
 from memweb.cli.output import Result
 from memweb.database.schema import ensure_schema
 from reconcile.activity import record_activity
-
-MOST_ROWS = 2**31 - 1
 
 
 class Parser(argparse.ArgumentParser):
