@@ -27,7 +27,9 @@ def every_memory() -> dict:
 
 def exact_scan() -> dict:
     """Also checks what a server finds against the scan, with no filter, a wide one and a narrow one."""
-    sample = Memory.objects.filter(id__any=Memory.objects.order_by("?").values_list("id", flat=True)[:30])
+    sample = Memory.objects.filter(
+        id__any=list(Memory.objects.order_by("?").values_list("id", flat=True)[:30])
+    )
     everything = Memory.objects.valid_at(timezone.now())
     filters = [everything, everything.filter(claim__gt="M"), everything.filter(claim__startswith="Z")]
     seconds, found, wanted = [], 0, 0
