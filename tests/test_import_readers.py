@@ -353,3 +353,19 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(read, tmp_path, nam
 def test_versions_are_grouped_by_their_last_one_and_a_loop_is_found():
     successors = {"a": "b", "b": "c", "d": "c", "x": "y", "y": "x"}
     assert chains("abcdxyz", successors.get) == ([["a", "b", "c", "d"], ["x", "y"], ["z"]], ["y"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "body"),
+    [
+        ("todo.txt", "[ ] Oil the gate\n[x] Pay the rent\n", "Oil the gate"),
+        ("snippet.md", '{"debug": true} is the only config that we ship.\n', '{"debug": true} is the only'),
+        ("linked.md", "---\ntitle: [[Home]]\n---\n- The gate is green.\n", "The gate is green."),
+        ("draft.md", "---\nname: [draft]\ntype: user\n---\nNever guess.\n", "Never guess."),
+        ("short.json", '{"memories": [{"id": "1", "content": "Ada rows."}]}', "Ada rows."),
+    ],
+)
+def test_brackets_in_a_note_or_few_fields_in_a_list_do_not_stop_an_import(tmp_path, name, text, body):
+    (tmp_path / name).write_text(text)
+    reading = read_path(tmp_path / name)
+    assert reading.bad == [] and reading.records[0].fields["body"].startswith(body)

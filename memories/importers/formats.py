@@ -24,7 +24,8 @@ _JSON_READERS = {"mem0": mem0.read, "memloom": memloom.read, "mcp": mcp_graph.re
 _NOTE_FORMATS = ("claude-code", "markdown", "text")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
-_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
+_JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:\{|\]\s*$))')
+_MEMLOOM_FIELDS = {"rootid", "ownerid", "memorytype", "assertedat"}
 _NAME_A_FORMAT = f"If it is one of these, pass --format: {', '.join(FORMATS)}."
 
 
@@ -105,9 +106,7 @@ def _read_file(path: Path, format_name: str | None, reading: Reading) -> None:
     elif format_name == "memhtml" or (format_name is None and suffix == ".html" and _is_memhtml(path)):
         _count(reading, "memhtml")
         memhtml.read(path, [path], reading)
-    elif format_name in _JSON_READERS or (
-        format_name is None and (suffix in _JSON_SUFFIXES or _JSON_START.match(file.text))
-    ):
+    elif format_name in _JSON_READERS or (format_name is None and _is_json(file)):
         parsed = read_json(file, reading)
         format_name = format_name or _json_format(parsed, reading)
         _count(reading, format_name)
@@ -121,6 +120,14 @@ def _read_file(path: Path, format_name: str | None, reading: Reading) -> None:
             _read_note(file, format_name, reading, frozenset())
     else:
         raise InvalidInput(f"{file.name} is not in a format that memweb recognises", [_NAME_A_FORMAT])
+
+
+def _is_json(file: TextFile) -> bool:
+    """A dump may be saved under any name but that of a Markdown note."""
+    suffix = file.path.suffix.lower()
+    return suffix in _JSON_SUFFIXES or (
+        suffix not in notes.MARKDOWN_SUFFIXES and bool(_JSON_START.match(file.text))
+    )
 
 
 def _read_note(file: TextFile, format_name: str | None, reading: Reading, imported: frozenset[Path]) -> None:
@@ -143,7 +150,7 @@ def _json_format(file: JsonFile, reading: Reading) -> str:
     names = {plain_name(name) for value in objects for name in value}
     signs = {
         "mem0": "memory" in names,
-        "memloom": "content" in names and bool(names & {"rootid", "ownerid", "memorytype", "assertedat"}),
+        "memloom": "content" in names and bool(names & _MEMLOOM_FIELDS or "memories" in file.list_names),
         "mcp": bool(names & {"observations", "entitytype", "relationtype"}),
     }
     found = [name for name, seen in signs.items() if seen]

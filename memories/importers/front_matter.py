@@ -7,6 +7,7 @@ import yaml
 
 _BLOCK = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _PAIR = re.compile(r"^[ \t]*([\w-]+):(?:[ \t]+(.*))?$", re.MULTILINE)
+_PROSE = ("title", "name", "description")
 
 
 def split_front_matter(text: str) -> tuple[dict[str, Any] | None, str]:
@@ -23,4 +24,8 @@ def split_front_matter(text: str) -> tuple[dict[str, Any] | None, str]:
         values = dict(_PAIR.findall(block[1])) if all(map(_PAIR.match, lines)) else None
     if not isinstance(values, dict):
         return None, text
+    # YAML takes `title: [[Home]]` for a list.
+    for name, written in _PAIR.findall(block[1]):
+        if name in _PROSE and written and isinstance(values.get(name), list | dict):
+            values[name] = written
     return values, "\n" * block[0].count("\n") + text[block.end() :]
