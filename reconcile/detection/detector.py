@@ -25,13 +25,16 @@ LEAST_CONFIDENCE_ACROSS_SLOTS = 0.92
 # What the model sees of a memory's neighbours: the most promising if it reaches the first of these, and so on.
 LEAST_PROMISES = (0.004, 0.04, 0.25, 0.6)
 # A second pair of sentences from the same two memories is asked about only if it is this close.
-SECOND_SENTENCE_COSINE = 0.6
+SECOND_SENTENCE_COSINE = 0.75
 SENTENCE_PAIRS_ALIGNED = 24
 # With less sign of a clash in one direction, the other direction is not worth a call.
 WORTH_REVERSING = 0.15
+# Long passages cost more, so fewer of them are asked about.
+CHARACTERS_PER_MEMORY = 500
 LINK_COSINE = 0.78
 SENTENCE_VECTORS_KEPT = 100_000
-WHOLE_TEXT_COSINE = 0.6
+# Whole texts are asked about as a restatement if they are this close. Brief ones cost little.
+WHOLE_TEXT_COSINE, BRIEF_TEXT_COSINE, BRIEF_PAIR_CHARACTERS = 0.8, 0.6, 260
 RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.9, Clash.NUMBER: 0.8}
 
 
@@ -104,7 +107,11 @@ class Detector:
         ranked = sorted(
             ((each.promise(cosines), n) for n, each in examined.items() if each.questions), reverse=True
         )
-        asked = {n for (promise, n), least in zip(ranked, LEAST_PROMISES, strict=False) if promise >= least}
+        asked, spent = set(), 0
+        for (promise, n), least in zip(ranked, LEAST_PROMISES, strict=False):
+            spent += sum(len(each.older) + len(each.newer) for each in examined[n].questions)
+            if promise >= least and (not asked or spent <= CHARACTERS_PER_MEMORY or promise == 1):
+                asked.add(n)
         # Many wordings of one fact would pair off in cliques. A link from each to an older one joins them all.
         asked.update([n for _, n in ranked if pairs[n][1] == own and (pairs[n][2] or 0) >= LINK_COSINE][:1])
         return {n: each for n, each in examined.items() if n in asked or each.verdict != COMPATIBLE}
@@ -139,7 +146,8 @@ class Detector:
         if len(ours) + len(theirs) > 2:
             a, b = read(older), read(newer)
             closeness = _likeness(a, b) if cosine is None else cosine
-            if closeness >= WHOLE_TEXT_COSINE and _may_restate(a, b):
+            is_brief = len(older) + len(newer) <= BRIEF_PAIR_CHARACTERS
+            if closeness >= (BRIEF_TEXT_COSINE if is_brief else WHOLE_TEXT_COSINE) and _may_restate(a, b):
                 found.questions.append(Question(older, newer, None, scoring.pair_features(a, b, closeness)))
         return found
 
@@ -179,7 +187,8 @@ def _stands_alone(parts: Sequence[str], at: int) -> bool:
 
 
 def _in_context(parts: Sequence[str], at: int, other_is_later: bool) -> str:
-    if at and (other_is_later or not _stands_alone(parts, at)):
+    """Two later sentences that name nothing are about whatever their memories began with."""
+    if at and (not _stands_alone(parts, at) or (other_is_later and not read(parts[at]).names)):
         return f"{parts[0]} {parts[at]}"
     return parts[at]
 
