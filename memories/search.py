@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from memories import indexing, limits
-from memories.claims import fold, sentences
+from memories.claims import fold, sentences, shortened
 from memories.errors import InvalidInput, ModelUnavailable, TooLarge
 from memories.keywords import FOCUS, MIN_COVERAGE, Keywords
 from memories.models import Memory
@@ -145,5 +145,4 @@ def _snippet(body: str, terms: set[str]) -> str:
     if len(body) > SNIPPET_CHARS:
         best = max(sentences(body), key=lambda sentence: len(terms & text_terms(sentence)), default="")
         body = body[max(body.find(best), 0) :]
-    text = fold(body[: SNIPPET_CHARS * 2])
-    return text if len(text) <= SNIPPET_CHARS else text[: SNIPPET_CHARS - 1] + "…"
+    return shortened(fold(body[: SNIPPET_CHARS * 2]), SNIPPET_CHARS)

@@ -112,7 +112,7 @@ def test_null_and_an_empty_body_mean_the_defaults(api, duplicate):
     ]
 
 
-@pytest.mark.parametrize("path", ["/reconcile"])
+@pytest.mark.parametrize("path", ["/reconcile", "/reconcile/settings"])
 def test_true_is_not_a_budget_of_one_dollar(api, path):
     assert "budgetUsd: must be a number" in refusal(api.post(path, json={"budgetUsd": True}), 400)
 

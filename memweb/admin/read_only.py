@@ -11,10 +11,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from memories import bulk, reading
+from memories.claims import shortened
 from memories.columns import TermsField, VectorField
 from memories.errors import MemwebError
 from memories.ids import parse_id
-from memweb.pages.differences import shortened
 
 COUNTED_UP_TO = 200_000
 CELL_CHARS = 90

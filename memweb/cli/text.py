@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sized
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from memories.claims import fold
+from memories.claims import fold, shortened
 
 if TYPE_CHECKING:
     from memories.undo import UndoReport
@@ -26,8 +26,7 @@ NOUNS = {
 
 
 def one_line(text: str) -> str:
-    text = fold(text)
-    return text if len(text) <= LINE_CHARS else text[: LINE_CHARS - 1] + "…"
+    return shortened(fold(text), LINE_CHARS)
 
 
 def when(moment: datetime | None) -> str:

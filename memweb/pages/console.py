@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
+from memories.claims import shortened
 from memories.errors import InvalidInput
 from memories.models import Change
 from memweb.pages import differences, drawings, rendering
@@ -105,7 +106,7 @@ def _findings(actions: list[reports.ActionView]) -> list[dict[str, Any]]:
     items = Item.objects.in_bulk([action["conflict_id"] for action in actions if action["conflict_id"]])
     shown = []
     for action in actions:
-        texts = differences.marked([differences.shortened(text, TEXT_CHARS) for text in action["texts"]])
+        texts = differences.marked([shortened(text, TEXT_CHARS) for text in action["texts"]])
         roles = ROLES.get(action["kind"], ()) if len(texts) == 2 else ()
         by_model = action["class"] in (Finding.Category.MODEL_CONFLICT, Finding.Category.MODEL_ENTITY)
         name = "Settled by the model" if by_model else FINDING_NAMES[action["kind"]][not action["applied"]]

@@ -8,7 +8,7 @@ from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from rapidfuzz.distance import Indel
 
-from memories.claims import fold
+from memories.claims import fold, shortened
 
 # Thai, kana and Han mark no word boundaries, so each letter stands alone.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -66,7 +66,3 @@ def context_of(quote: str, body: str) -> Context:
         before if len(before) <= CONTEXT_CHARS else "…" + before[-CONTEXT_CHARS:],
         shortened(after, CONTEXT_CHARS),
     )
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from memweb.pages.differences import shortened
+from memories.claims import shortened
 
 register = template.Library()
 register.filter("shortened", shortened)

@@ -27,10 +27,6 @@ def already_running(live: Run | None = None) -> WrongState:
     return WrongState("Another run is under way.", hints)
 
 
-def is_applying() -> bool:
-    return bool(bulk.held_keys(Lock.RUN))
-
-
 @contextmanager
 def alive(run: Run) -> Iterator[None]:
     """Holds the run's sign of life and, if it applies, the one turn to do so."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 
@@ -27,13 +27,13 @@ def current_settings() -> dict[str, Any]:
 @cache
 def settings_schema() -> "type[BaseModel]":
     """Any subset of the settings."""
-    from pydantic import Field, create_model
+    from pydantic import create_model
 
+    from memories.fields import Dollars
     from memories.ops import Input
 
-    budget = Annotated[float, Field(ge=0, allow_inf_nan=False)] | None
     switches: dict[str, Any] = dict.fromkeys((*PASS_NAMES, "startup_catch_up"), (bool, None))
-    return create_model("RunSettings", __base__=Input, budget_usd=(budget, None), **switches)
+    return create_model("RunSettings", __base__=Input, budget_usd=(Dollars | None, None), **switches)
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from memories import mentions
-from memories.claims import fold
+from memories.claims import fold, shortened
 from memories.models import Memory
 from memweb.pages import differences
 from reconcile.inbox import listing
@@ -97,7 +97,7 @@ def rows(items: Sequence[Item]) -> list[Row]:
 
 
 def _row(item: Item, texts: list[str]) -> Row:
-    lines = differences.marked([differences.shortened(fold(text), ROW_CHARS) for text in texts[:ROW_LINES]])
+    lines = differences.marked([shortened(fold(text), ROW_CHARS) for text in texts[:ROW_LINES]])
     return Row(item, [differences.split_at_difference(line) for line in lines], len(texts) - len(lines))
 
 
