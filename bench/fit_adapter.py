@@ -1,7 +1,7 @@
 """Fits reconcile/detection/adapter.npz, a low-rank correction to the judge, on bench/stores/train.
 
 An inference model calls any two different statements a contradiction. The adapter teaches it that other
-subjects, lists and separate events are compatible. Needs `pip install torch transformers`.
+subjects, lists and separate events are compatible. Needs torch and transformers, in an environment of their own.
 
     python -m bench.fit_adapter 1 && python -m bench.fit_adapter 2
 """
