@@ -107,7 +107,8 @@ class Detector:
         ranked = sorted(
             ((each.promise(cosines), n) for n, each in examined.items() if each.questions), reverse=True
         )
-        asked, spent = set(), 0
+        asked: set[int] = set()
+        spent = 0
         for (promise, n), least in zip(ranked, LEAST_PROMISES, strict=False):
             spent += sum(len(each.older) + len(each.newer) for each in examined[n].questions)
             if promise >= least and (not asked or spent <= CHARACTERS_PER_MEMORY or promise == 1):
