@@ -39,6 +39,9 @@ def measure(case: Case, groups: Collection[str]) -> Results:
     with fresh_store() as store:
         ops = corpus.write_ops(store.folder / "ops.jsonl", case.stored)
         yield "`apply --detect-conflicts`, embedding included", store.run("apply", ops, "--detect-conflicts")
+        if "runs" not in groups:
+            # Otherwise the worker would do the first scan during the measurements.
+            store.run("reconcile", "settings", "contradictions=off")
         for group in (commands, neighbours, runs, http, mcp):
             if group.__name__ in groups:
                 yield from group(case, store)

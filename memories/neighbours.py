@@ -13,7 +13,7 @@ Neighbours = list[tuple[UUID, float]]
 
 # Up to this many queries are asked one by one; for more it is cheaper to load the vectors.
 FEW_QUERIES = 4
-OVERFETCH = (4, 60)
+OVERFETCH = (2, 60)
 
 
 def nearest(

@@ -1,6 +1,6 @@
 """Finding, listing and describing memories. A `workspace` of None means all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from uuid import UUID
@@ -47,7 +47,7 @@ class MemoryView:
 
 
 def view_all(memories: Sequence[Memory]) -> list[MemoryView]:
-    successors = successor_paths(memories)
+    successors = successor_paths(memory.superseded_by_id for memory in memories)
     copied = [field.name for field in fields(MemoryView) if field.name not in ("content", "superseded_by")]
     return [
         MemoryView(
@@ -59,8 +59,8 @@ def view_all(memories: Sequence[Memory]) -> list[MemoryView]:
     ]
 
 
-def successor_paths(memories: Sequence[Memory]) -> dict[UUID | None, str]:
-    ids = {memory.superseded_by_id for memory in memories} - {None}
+def successor_paths(successors: Iterable[UUID | None]) -> dict[UUID | None, str]:
+    ids = set(successors) - {None}
     return dict(Memory.objects.filter(id__any=ids).values_list("id", "path")) if ids else {}
 
 

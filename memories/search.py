@@ -1,9 +1,8 @@
 """Search: keyword and vector scores, fused, over what was valid at one moment."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import FloatField, QuerySet
@@ -45,10 +44,30 @@ class Hit:
     disputed_by: list[str] = field(default_factory=list)
 
 
+class Candidate(NamedTuple):
+    """The columns that a hit needs. Most candidates are dropped, so whole memories would be wasted on them."""
+
+    id: UUID
+    path: str
+    title: str
+    claim: str
+    body: str
+    workspace: str
+    type: str
+    status: str
+    tags: list[str]
+    created_at: datetime
+    valid_from: datetime
+    valid_until: datetime | None
+    superseded_by_id: UUID | None
+    coverage: float
+    cosine: float | None
+
+
 class Ranking(NamedTuple):
     """At least as many as were asked for, if there are that many, best first."""
 
-    scored: list[tuple[Memory, float]]
+    scored: list[tuple[Candidate, float]]
     degraded: bool
     notes: list[str]
 
@@ -67,13 +86,14 @@ def rank(query: str, filters: Filters, limit: int, prefix: bool = False) -> Rank
     candidates.update(close)
 
     memories = Memory.objects.filter(id__any=candidates, lookup__isnull=False)
-    rows: Iterable[Any] = memories.annotate(coverage=keywords.score(), cosine=cosine) if candidates else []
+    scoring = memories.annotate(coverage=keywords.score(), cosine=cosine)
+    rows = map(Candidate._make, scoring.values_list(*Candidate._fields) if candidates else ())
     scored = [
         (memory, memory.coverage if memory.cosine is None else (memory.coverage + max(memory.cosine, 0)) / 2)
         for memory in rows
         if memory.id in close or memory.coverage >= MIN_COVERAGE * (1 - FOCUS)
     ]
-    scored.sort(key=lambda pair: (round(pair[1], 6), pair[0].arrival), reverse=True)
+    scored.sort(key=lambda pair: (round(pair[1], 6), pair[0].created_at, pair[0].id.int), reverse=True)
     return Ranking(
         [pair for pair in scored if pair[1] >= scored[0][1] * MIN_SHARE_OF_BEST], bool(notes), notes
     )
@@ -96,7 +116,7 @@ def _by_meaning(
         from memories.embedder import load_embedder
 
         embedder = load_embedder()
-        vector = embedder.embed([query])[0]
+        model, vector = embedder.name, embedder.embed([query])[0]
     except ModelUnavailable as error:
         return set(), no_cosine, [f"Searched by keyword only. {error}"]
     from memories import neighbours, vectors
@@ -106,17 +126,17 @@ def _by_meaning(
         notes.append("Some memories have no vector from this model yet and are found by keyword only.")
     if not embedder.can_read(query):
         return set(), no_cosine, notes
-    close = neighbours.nearest(embedder.name, vector, among, pool or among.count() or 1, MIN_COSINE)
+    close = neighbours.nearest(model, vector, among, pool or among.count() or 1, MIN_COSINE)
     cosine = RawSQL(
         "SELECT -(vector <#> %s::vector) FROM memories_embedding WHERE memory_id = memories_memory.id AND model = %s",
-        [vectors.as_literal(vector), embedder.name],
+        [vectors.as_literal(vector), model],
         FloatField(),
     )
     return {memory_id for memory_id, _ in close}, cosine, notes
 
 
-def as_hits(scored: list[tuple[Memory, float]], query: str) -> list[Hit]:
-    successors = successor_paths([memory for memory, _ in scored])
+def as_hits(scored: list[tuple[Candidate, float]], query: str) -> list[Hit]:
+    successors = successor_paths(memory.superseded_by_id for memory, _ in scored)
     terms = set(query_terms(query))
     return [
         Hit(

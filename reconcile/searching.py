@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from memories import bulk
-from memories.models import Memory
 from memories.reading import Filters
-from memories.search import Hit, as_hits, rank
+from memories.search import Candidate, Hit, as_hits, rank
 
 DISPUTES_SHOWN = 20
 
@@ -31,19 +30,23 @@ def search(query: str, filters: Filters, limit: int = 10, *, prefix: bool = Fals
 
 def disputes(ids: list[UUID]) -> dict[UUID, dict[UUID, str]]:
     """For each memory, the ids and paths of the other sides of its open conflicts and possible contradictions."""
+    # Subqueries, so that the plan is index lookups even before the planner has statistics.
     rows = bulk.fetch(
         """
-        SELECT mine.memory_id, rival.id, rival.path FROM reconcile_side mine
-        JOIN reconcile_item item ON item.id = mine.item_id
-        JOIN memories_memory me ON me.id = mine.memory_id AND me.status = 'active',
-        LATERAL (
-            SELECT m.id, m.path FROM reconcile_side other JOIN memories_memory m ON m.id = other.memory_id
-            WHERE other.item_id = mine.item_id AND other.memory_id <> mine.memory_id AND m.status = 'active'
-                AND (other.value = mine.value) IS NOT TRUE
-            ORDER BY other.memory_id DESC LIMIT %s
+        SELECT mine.memory_id, rival.id, rival.path FROM reconcile_side mine, LATERAL (
+            SELECT * FROM (
+                SELECT other.memory_id AS id,
+                    (SELECT path FROM memories_memory WHERE id = other.memory_id AND status = 'active')
+                FROM reconcile_side other
+                WHERE other.item_id = mine.item_id AND other.memory_id <> mine.memory_id
+                    AND (other.value = mine.value) IS NOT TRUE
+                ORDER BY other.memory_id DESC OFFSET 0
+            ) sides WHERE path IS NOT NULL LIMIT %s
         ) rival
-        WHERE mine.memory_id = ANY(%s::uuid[])
-            AND item.status = 'open' AND NOT item.moot AND item.kind IN ('conflict', 'possible')
+        WHERE mine.memory_id = ANY(%s::uuid[]) AND (
+            SELECT status = 'open' AND NOT moot AND kind IN ('conflict', 'possible')
+            FROM reconcile_item WHERE id = mine.item_id
+        ) AND (SELECT status = 'active' FROM memories_memory WHERE id = mine.memory_id)
         """,
         [DISPUTES_SHOWN, bulk.array(ids)],
     )
@@ -54,11 +57,11 @@ def disputes(ids: list[UUID]) -> dict[UUID, dict[UUID, str]]:
 
 
 def _newer_first(
-    scored: list[tuple[Memory, float]], rivals: dict[UUID, dict[UUID, str]]
-) -> list[tuple[Memory, float]]:
+    scored: list[tuple[Candidate, float]], rivals: dict[UUID, dict[UUID, str]]
+) -> list[tuple[Candidate, float]]:
     """Each hit is preceded by the hits that dispute it and are newer. They take its score, so scores still fall."""
     found = {memory.id: memory for memory, _ in scored}
-    ordered: dict[UUID, tuple[Memory, float]] = {}
+    ordered: dict[UUID, tuple[Candidate, float]] = {}
     for memory, score in scored:
         if memory.id in ordered:
             continue
@@ -77,5 +80,5 @@ def _newer_first(
     return list(ordered.values())
 
 
-def _age(memory: Memory) -> tuple[object, ...]:
-    return memory.valid_from, *memory.arrival
+def _age(memory: Candidate) -> tuple[object, ...]:
+    return memory.valid_from, memory.created_at, memory.id.int

@@ -97,5 +97,8 @@ def file_slot_conflicts(created: Sequence[Memory]) -> None:
         sides += slot_sides(clash.open_item or items[-1].id, clash.unlisted)
     bulk.insert(items)
     bulk.insert(sides)
+    bulk.refresh_statistics(
+        len(sides), "reconcile_item (kind, status, moot)", "reconcile_side (item_id, memory_id)"
+    )
     if joined:
         closing.follow_memories(joined)
