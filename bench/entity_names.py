@@ -1,13 +1,14 @@
 """How name matching treats labelled pairs of names, and how long it takes on many names."""
 
 import argparse
+import json
 import random
-import time
 from collections import Counter
 from pathlib import Path
 from zlib import crc32
 
 from bench import corpus
+from bench.harness import NO_MODELS, fresh_store
 from reconcile.entities.matching import CERTAIN, matches, name_of
 
 
@@ -30,9 +31,17 @@ def time_many(rows: list[dict[str, str]], count: int) -> None:
     chance = random.Random(0)
     names = {" ".join(chance.sample(words, chance.choice((1, 2, 2, 3)))) for _ in range(2 * count)}
     sample = chance.sample(sorted(names), count)
-    started = time.process_time()
-    found = sum(1 for _ in matches([name_of(name) for name in sample]))
-    print(f"{count} names: {found} matches in {time.process_time() - started:.2f} CPU seconds")
+    with fresh_store() as store:
+        ops = store.folder / "ops.jsonl"
+        ops.write_text(
+            "".join(json.dumps({"body": f"note {n}", "entity": name}) + "\n" for n, name in enumerate(sample))
+        )
+        store.run("apply", ops, **NO_MODELS)
+        timed = store.run("reconcile", "--pass", "entities", **NO_MODELS)
+    held = timed.data["held_back"]["question"]
+    print(
+        f"{count} names: {timed.data['run']['folded']} folded, {held} questions held, in {timed.seconds:.2f} s"
+    )
 
 
 def main() -> None:
