@@ -14,12 +14,11 @@ from kombu.exceptions import OperationalError
 from memories.errors import DatabaseUnavailable
 from memweb.background import lifetime, tasks
 from memweb.background.app import app, prepare_broker
+from memweb.priority import give_way
 from reconcile import workers
 
 # A run, a preview, indexing and judging can all be under way, and a tick still finds a thread.
 THREADS = 6
-# Pages and searches come first when the cores are busy.
-NICENESS = 5
 # A stream of single writes is picked up a few at a time.
 GATHER_SECONDS = 0.25
 
@@ -37,7 +36,7 @@ def work(on_ready: Callable[[], None]) -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
-    os.nice(NICENESS)
+    give_way()
     consuming = threading.Thread(target=consumer.start, daemon=True)
     try:
         consuming.start()

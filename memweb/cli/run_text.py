@@ -6,6 +6,7 @@ from typing import Any
 
 from memweb.cli import text
 from memweb.cli.output import Result, progress_bars
+from memweb.priority import give_way
 from reconcile.models import Run
 from reconcile.runs import reports, running
 from reconcile.runs.reports import ActionView, RunReport, RunView
@@ -28,6 +29,7 @@ PREVIEWED = DONE | {"retire": "Would retire", "fold": "Would fold", "question": 
 
 
 def execute_and_report(run: Run) -> Result:
+    give_way()
     with progress_bars() as progress:
         running.execute(run, lambda run: progress(run.current_pass, run.checked, run.total))
     return report_result(run)

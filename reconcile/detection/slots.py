@@ -45,6 +45,7 @@ _DECORATION = re.compile(r"[`\"“”*]|(?<!\w)['‘]|['’](?!\w)|[.!。]+$")
 _NUMBER_THEN_UNIT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) (?=[a-z%])")
 
 
+@lru_cache(maxsize=20_000)
 def is_single_valued(frame: Frame) -> bool:
     """Whether a second value for this frame would replace the first, not join it in a list."""
     *words, link = frame.key.split()
