@@ -11,13 +11,17 @@ from uuid import UUID
 
 import orjson
 from django.db import connection, models, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models.base import ModelState
+
+from memories import write_behind
 
 Row = TypeVar("Row", bound=models.Model)
 
 # Workspaces share this many locks, since PostgreSQL's lock table is small and an import can have thousands.
 WORKSPACE_LOCKS = 128
 ANALYZE_AFTER = 1000
+ENCODED_TYPES = ("jsonb", "tsvector", "vector")
 
 
 class Lock(IntEnum):
@@ -69,10 +73,12 @@ def to_json(value: object) -> str:
 def array(values: Iterable[Any]) -> str | list[Any]:
     """A parameter for an array of ids, digests or names. psycopg's own takes longer than most queries."""
     values = list(values)
-    if all(type(value) is UUID for value in values):
+    kinds = set(map(type, values))
+    # JSON and PostgreSQL quote printable text alike.
+    if kinds <= {UUID} or (kinds == {str} and "".join(values).isprintable()):
         return "{" + to_json(values)[1:-1] + "}"
-    if all(type(value) is bytes for value in values):
-        return "{" + ",".join([rf"\\x{value.hex()}" for value in values]) + "}"
+    if kinds == {bytes}:
+        return r"{\\x" + r",\\x".join(map(bytes.hex, values)) + "}"
     return values
 
 
@@ -83,14 +89,28 @@ def refresh_statistics(new_rows: int, *tables: str) -> None:
 
 
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Values for columns of ENCODED_TYPES are given as bytes, in PostgreSQL's binary format."""
     names = ", ".join(map(connection.ops.quote_name, columns))
-    with (
-        connection.wrap_database_errors,
-        connection.cursor() as cursor,
-        cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN") as copy,
-    ):
-        for row in rows:
-            copy.write_row(row)
+    types, ready = [_column_types(model)[column] for column in columns], list(rows)
+
+    def write(cursor: CursorWrapper) -> None:
+        with cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN (FORMAT BINARY)") as copy:
+            copy.set_types(types)
+            for row in ready:
+                copy.write_row(row)
+
+    if ready:
+        write_behind.submit(write)
+
+
+@cache
+def _column_types(model: type[models.Model]) -> dict[str, str]:
+    types = {field.attname: str(field.cast_db_type(connection)) for field in model._meta.concrete_fields}
+    return {column: "bytea" if kind in ENCODED_TYPES else kind for column, kind in types.items()}
+
+
+def encoded_jsonb(value: object) -> bytes:
+    return b"\1" + orjson.dumps(value)
 
 
 @cache
@@ -106,8 +126,11 @@ def unsaved(model: type[Row], /, **columns: Any) -> Row:
     """What `model(**columns)` gives, at a fifth of its cost, which in a bulk write is the largest of all."""
     constant, computed = _defaults(model)
     row = model.__new__(model)
-    row.__dict__.update(constant, _state=ModelState(), **columns)
-    row.__dict__.update({name: default() for name, default in computed.items() if name not in columns})
+    row.__dict__ = state = constant | columns
+    state["_state"] = ModelState()
+    for name, default in computed.items():
+        if name not in columns:
+            state[name] = default()
     return row
 
 

@@ -37,8 +37,8 @@ def draft(op: Op, defaults: OpDefaults) -> Memory:
         body=body,
         article_html=html,
         type=op.type or DEFAULT_TYPE,
-        tags=list(dict.fromkeys([*(op.tag or ()), *(op.tags or ())])),
-        entities=list(dict.fromkeys([*(op.entity or ()), *(op.entities or ())])),
+        tags=_merged(op.tag, op.tags),
+        entities=_merged(op.entity, op.entities),
         importance=op.importance,
         confidence=op.confidence,
         source=op.source or "",
@@ -52,6 +52,10 @@ def draft(op: Op, defaults: OpDefaults) -> Memory:
         valid_until=op.valid_until,
         created_at=windows.FOREVER,
     )
+
+
+def _merged(first: list[str] | None, second: list[str] | None) -> list[str]:
+    return list(dict.fromkeys([*(first or ()), *(second or ())])) if first or second else []
 
 
 def stamp(memory: Memory, written_at: datetime) -> None:

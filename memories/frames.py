@@ -14,7 +14,9 @@ class Frame(NamedTuple):
 
 def frame_of(claim: str) -> Frame | None:
     words = claim.split()
-    split = next((n for n in range(len(words) - 1, 0, -1) if words[n - 1] in LINKING_WORDS), 0)
+    split = len(words) - 1
+    while split > 0 and words[split - 1] not in LINKING_WORDS:
+        split -= 1
     value = " ".join(words[split:]).removesuffix(".").strip()
     if split < MIN_FRAME_WORDS or not 0 < len(value.split()) <= MAX_VALUE_WORDS:
         return None

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
-from memories import bulk, lookups, signals
+from memories import bulk, lookups, signals, write_behind
 from memories.ids import new_id
 from memories.models import Change, Journalled, Memory, State, UndoEntry
 
 Row = TypeVar("Row", bound=Journalled)
+WRITE_BEHIND_AFTER = 500
 PLANNED_ON = (
     "memories_memory (workspace, status, type, cause, superseded_by_id)",
     "memories_lookup (workspace, slot)",
@@ -72,17 +73,20 @@ class Journal:
 
     def flush(self) -> None:
         """Write what has been collected, so that later queries of this transaction see it."""
+        if self.steps:
+            with write_behind.allowed() if len(self.steps) >= WRITE_BEHIND_AFTER else nullcontext():
+                self._write()
+
+    def _write(self) -> None:
         steps, created, updated = self.steps, self.created, self.updated
         self._start_afresh()
-        if not steps:
-            return
         for rows in created.values():
             bulk.insert(list(rows.values()))
         for model, rows in updated.items():
             bulk.update(model, [state_of(row) | {"id": row.id} for row in rows.values()])
         labels = {model: model._meta.label_lower for model in (*created, *updated)}
         entries = (
-            (self.change.id, step.id, labels[type(row)], row.id, before and bulk.to_json(before), False)
+            (self.change.id, step.id, labels[type(row)], row.id, before and bulk.encoded_jsonb(before), False)
             for step in steps
             for row, before in step.befores
         )

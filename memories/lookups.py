@@ -1,6 +1,5 @@
 """The derived rows that are written with a memory: its keys, its terms and its entity links."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from uuid import UUID
 
@@ -10,13 +9,16 @@ from memories.models import Backlog, Lookup, Memory, Mention, State
 from memories.terms import text_terms
 from memories.vocabulary import split_entity
 
+# Name, type and workspace.
+EntityKey = tuple[str, str, str]
+
 
 def register(memories: Sequence[Memory]) -> None:
     """Make new memories findable by keyword and entity, and queue them for embedding."""
-    _write_lookups(memories)
-    _link_entities(memories)
     stage = int(Backlog.Stage.VECTOR)
     bulk.copy_rows(Backlog, ["memory_id", "stage"], ((memory.id, stage) for memory in memories))
+    _link_entities(memories)
+    _write_lookups(memories)
 
 
 def _write_lookups(memories: Iterable[Memory]) -> None:
@@ -24,12 +26,14 @@ def _write_lookups(memories: Iterable[Memory]) -> None:
     bulk.copy_rows(Lookup, ["memory_id", "workspace", "text_key", "slot", "terms"], rows)
 
 
-def _terms(memory: Memory) -> str:
-    """A tsvector in text form. Terms hold no quote or backslash, so they need no escaping."""
-    words = [memory.body, *memory.tags, *(split_entity(label)[1] for label in memory.entities)]
-    if memory.title != memory.claim[: len(memory.title)]:
+def _terms(memory: Memory) -> bytes:
+    """A tsvector in binary form: the count, then each term with a terminator and a count of no positions."""
+    words = [memory.body, *memory.tags]
+    words += [split_entity(label)[1] for label in memory.entities]
+    if not memory.claim.startswith(memory.title):
         words.append(memory.title)
-    return " ".join(f"'{term}'" for term in text_terms("\n".join(words)))
+    terms = sorted(text_terms("\n".join(words)))
+    return len(terms).to_bytes(4) + "\0\0\0".join([*terms, ""]).encode()
 
 
 def rebuild(memories: Sequence[Memory]) -> None:
@@ -56,27 +60,44 @@ def _link_entities(memories: Iterable[Memory]) -> None:
     """Link memories to entities of exactly the same name, creating those that are new."""
     from memories.names import names_in
 
-    mentions: dict[tuple[str, str, str], list[UUID]] = defaultdict(list)
+    mentions: list[tuple[UUID, EntityKey]] = []
     for memory in memories:
-        named = {split_entity(label) for label in memory.entities}
-        declared = {name for _, name in named}
-        named.update(("", name) for name in names_in(memory.body) if name not in declared)
-        for kind, name in named:
-            mentions[name, kind, memory.workspace].append(memory.id)
-    if not mentions:
-        return
-    ids = {key: new_id() for key in mentions}
+        declared = set()
+        for kind, name in set(map(split_entity, memory.entities)):
+            mentions.append((memory.id, (name, kind, memory.workspace)))
+            declared.add(name)
+        for name in names_in(memory.body):
+            if name not in declared:
+                mentions.append((memory.id, (name, "", memory.workspace)))
+    if mentions:
+        ids = _entity_ids(dict.fromkeys(key for _, key in mentions))
+        bulk.copy_rows(Mention, ["memory_id", "entity_id"], [(memory, ids[key]) for memory, key in mentions])
+
+
+def _entity_ids(keys: Iterable[EntityKey]) -> dict[EntityKey, UUID]:
+    ids = {key: new_id() for key in keys}
     # Sorted, so that a writer and a reindex that create the same names wait in one direction only.
-    wanted = [(*key, ids[key], mentions[key]) for key in sorted(mentions)]
-    bulk.fetch(
-        """
-        INSERT INTO memories_entity (name, type, workspace, id)
-        SELECT e->>0, e->>1, e->>2, (e->>3)::uuid FROM jsonb_array_elements(%(wanted)s::jsonb) e
-        ON CONFLICT DO NOTHING;
-        INSERT INTO memories_mention (memory_id, entity_id)
-        SELECT memory::uuid, known.id FROM jsonb_array_elements(%(wanted)s::jsonb) e, LATERAL (
-            SELECT id FROM memories_entity WHERE name = e->>0 AND type = e->>1 AND workspace = e->>2 LIMIT 1
-        ) known, jsonb_array_elements_text(e->4) memory
+    ordered = sorted(ids)
+    columns = [bulk.array(column) for column in (*zip(*ordered, strict=True), map(ids.get, ordered))]
+    wanted = "unnest(%s::text[], %s::text[], %s::text[], %s::uuid[]) e (name, type, workspace, id)"
+    [(added,)] = bulk.fetch(
+        f"""
+        WITH added AS (
+            INSERT INTO memories_entity (name, type, workspace, id) SELECT * FROM {wanted}
+            ON CONFLICT DO NOTHING RETURNING 1
+        )
+        SELECT count(*) FROM added
         """,
-        {"wanted": bulk.to_json(wanted)},
+        columns,
     )
+    if added < len(ids):
+        known = bulk.fetch(
+            f"""
+            SELECT e.name, e.type, e.workspace, known.id FROM {wanted}, LATERAL (
+                SELECT id FROM memories_entity WHERE name = e.name AND type = e.type AND workspace = e.workspace LIMIT 1
+            ) known WHERE known.id <> e.id
+            """,
+            columns,
+        )
+        ids.update(((name, kind, workspace), entity) for name, kind, workspace, entity in known)
+    return ids

@@ -1,11 +1,13 @@
 """Proper names and product-like names in a text, found by rules."""
 
 import re
+from functools import lru_cache
 
 from memories.ordinary_words import COMMANDS, COMMON, GRAMMAR
 
 MOST_NAMES = 64
 LONGEST_NAME = 80
+WORDS_CACHED = 20_000
 
 _OPENERS = "\"'“‘«([{<`*_"
 _CLOSERS = "\"'”’»)]}>`*_,;:.!?…。"
@@ -69,6 +71,7 @@ def _name_at(words: list[str], start: int) -> tuple[str, int]:
     return " ".join(parts), end
 
 
+@lru_cache(maxsize=WORDS_CACHED)
 def _bare(word: str) -> tuple[str, bool]:
     """The word without its punctuation and possessive, and whether those end the name."""
     if word.isalpha():
@@ -88,6 +91,7 @@ def _bare(word: str) -> tuple[str, bool]:
     return bare, bare != word
 
 
+@lru_cache(maxsize=WORDS_CACHED)
 def _may_be_name(word: str) -> bool:
     if not word or len(word) > LONGEST_NAME:
         return False

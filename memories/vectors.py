@@ -38,17 +38,12 @@ def store(model: str, memories: Sequence[Memory], matrix: np.ndarray) -> None:
         "SELECT setval('memories_vector_serial', nextval('memories_vector_serial') + %s)", [len(memories)]
     )
     header = np.array([matrix.shape[1], 0], ">u2").tobytes()
-    columns = "memory_id, workspace, model, serial, vector"
-    with (
-        connection.wrap_database_errors,
-        connection.cursor() as cursor,
-        cursor.copy(f"COPY memories_embedding ({columns}) FROM STDIN (FORMAT BINARY)") as copy,
-    ):
-        copy.set_types(["uuid", "text", "text", "int8", "bytea"])
-        for serial, (memory, row) in enumerate(
-            zip(memories, matrix.astype(">f4"), strict=True), last - len(memories)
-        ):
-            copy.write_row((memory.id, memory.workspace, model, serial, header + row.tobytes()))
+    serials = range(last - len(memories), last)
+    rows = (
+        (memory.id, memory.workspace, model, serial, header + row.tobytes())
+        for memory, serial, row in zip(memories, serials, matrix.astype(">f4"), strict=True)
+    )
+    bulk.copy_rows(Embedding, ["memory_id", "workspace", "model", "serial", "vector"], rows)
 
 
 def read_chunks(embeddings: QuerySet[Embedding]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -53,13 +53,13 @@ def _match_some() -> None:
     # A preview may be matching the same names.
     bulk.fetch("LOCK TABLE reconcile_nameblocks IN SHARE ROW EXCLUSIVE MODE")
     rows = bulk.fetch(
-        f"SELECT id::text, workspace, name, type {_UNMATCHED} ORDER BY e.id LIMIT {NAMES_PER_TRANSACTION}"
+        f"SELECT id, workspace, name, type {_UNMATCHED} ORDER BY e.id LIMIT {NAMES_PER_TRANSACTION}"
     )
     new = [(entity, workspace, name_of(name, kind)) for entity, workspace, name, kind in rows]
     if not new:
         return
     old = _old_neighbours([name for _, _, name in new], {workspace for _, workspace, _ in new})
-    by_workspace: dict[str, list[tuple[str, Name]]] = defaultdict(list)
+    by_workspace: dict[str, list[tuple[UUID, Name]]] = defaultdict(list)
     for entity, workspace, name in old + new:
         by_workspace[workspace].append((entity, name))
     pairs = [
@@ -72,10 +72,10 @@ def _match_some() -> None:
     bulk.copy_rows(NameBlocks, ["entity_id", "own", "parts"], blocks)
 
 
-def _old_neighbours(new: list[Name], workspaces: Collection[str]) -> list[tuple[str, str, Name]]:
+def _old_neighbours(new: list[Name], workspaces: Collection[str]) -> list[tuple[UUID, str, Name]]:
     """The matched names that share a block with a new one, oldest first."""
     stored = bulk.fetch(
-        "SELECT e.id::text, own, parts FROM reconcile_nameblocks JOIN memories_entity e ON e.id = entity_id "
+        "SELECT e.id, own, parts FROM reconcile_nameblocks JOIN memories_entity e ON e.id = entity_id "
         "WHERE e.workspace = ANY(%s)",
         [list(workspaces)],
     )
@@ -95,9 +95,9 @@ def _old_neighbours(new: list[Name], workspaces: Collection[str]) -> list[tuple[
     # These include the other long names that an old short name fits, which lower the rank of its questions.
     guests, _ = sharing(2, np.concatenate([own, owned]))
     rows = bulk.fetch(
-        "SELECT id::text, workspace, name, type FROM memories_entity e "
+        "SELECT id, workspace, name, type FROM memories_entity e "
         f"WHERE id = ANY(%s::uuid[]) AND {_IN_USE.format('e')} ORDER BY e.id",
-        [[stored[row][0] for row in owners | guests]],
+        [bulk.array(stored[row][0] for row in owners | guests)],
     )
     return [(entity, workspace, name_of(name, kind, is_new=False)) for entity, workspace, name, kind in rows]
 

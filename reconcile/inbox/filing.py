@@ -81,11 +81,11 @@ def slot_sides(item_id: UUID, memories: Iterable[Memory]) -> list[Side]:
 
 def file_slot_conflicts(created: Sequence[Memory]) -> None:
     """These need no undo entry: when the write is undone, they close themselves."""
-    new = {memory.id: memory for memory in created if memory.is_active and memory.slot}
+    # A list files nothing, so however long it is, it is not read.
+    new = {memory.id: memory for memory in created if _has_one_value(memory)}
     if not new:
         return
-    # A list files nothing, so however long it is, it is not read.
-    peers = slots.active_in({m.slot for m in new.values() if _has_one_value(m)}, excluding=new)
+    peers = slots.active_in({memory.slot for memory in new.values()}, excluding=new)
     items, sides, joined = [], [], []
     for clash in unsettled_clashes([*peers, *new.values()]):
         if not any(memory.id in new for memory in clash.unlisted):
