@@ -1,5 +1,6 @@
 """Turns texts into unit vectors with a local ONNX model."""
 
+import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -30,7 +31,7 @@ GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx"
 MOST_TOKENS = 256
 # More than MOST_TOKENS can span, so that a huge text is not tokenised only to be cut.
 MOST_CHARACTERS = 16 * MOST_TOKENS
-TOKENS_PER_RUN = 320
+TOKENS_PER_RUN = 480
 TOKENS_TO_KNOW_A_SCRIPT = 1000
 
 
@@ -49,13 +50,18 @@ class Embedder:
         self._output = ["sentence_embedding"] if "sentence_embedding" in outputs else outputs[:1]
         self.dimensions = self._pooled([self._tokenizer.encode("a").ids]).shape[1]
 
-    def embed(self, texts: Sequence[str]) -> "np.ndarray":
-        """A float32 row of length one for each text, the same whatever other texts come with it."""
+    def embed(self, texts: Sequence[str], stop: threading.Event | None = None) -> "np.ndarray":
+        """A float32 row of length one for each text, the same whatever other texts come with it.
+
+        Raises ModelUnavailable if the model fails, or soon after `stop` is set.
+        """
         import numpy as np
 
         vectors = np.empty((len(texts), self.dimensions), np.float32)
 
         def fill(rows: list[int]) -> None:
+            if stop and stop.is_set():
+                raise InterruptedError("it was stopped")
             vectors[rows] = self._pooled([ids[row] for row in rows])
 
         try:

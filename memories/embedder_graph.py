@@ -29,6 +29,8 @@ def prepare(source: Path, target: Path) -> None:
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", "weights.data"
     )
+    # The fused operator gives the same numbers more slowly.
+    options.add_session_config_entry("optimization.disable_specified_optimizers", "BiasGeluFusion")
     open_session(model.SerializeToString(), options)
 
 

@@ -1,6 +1,6 @@
 """Working off the backlog: vectors for new memories, and rebuilding everything derived."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from uuid import UUID
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 CHUNK = 2000
 Stage = Backlog.Stage
+# Given text keys, the vectors that have already been computed for any of them.
+Known = Callable[[Collection[bytes]], "Mapping[bytes, np.ndarray]"]
 
 
 @dataclass
@@ -75,13 +77,13 @@ def index_backlog(
     only: Collection[UUID] | None = None,
     most: int | None = None,
     wait: bool = True,
-    known: "Mapping[bytes, np.ndarray] | None" = None,
+    known: Known = lambda keys: {},
     progress: Progress = silent,
 ) -> IndexReport:
     """Index waiting memories a chunk at a time; each chunk is committed, so a stop loses little.
 
     With `wait`, rows that another process has claimed are waited for, so all are done on return; workers pass
-    False and share the backlog. `known` holds vectors that are already computed, by text key.
+    False and share the backlog.
     """
     chosen = pending() if only is None else pending().filter(memory__any=only)
     total = chosen.count()
@@ -98,7 +100,7 @@ def index_backlog(
             stages = dict(claimed.values_list("memory_id", "stage")[: min(CHUNK, total - done)])
             if not stages:
                 break
-            problem = _index(stages, embedder, known or {}) or problem
+            problem = _index(stages, embedder, known) or problem
             embedder = None if problem else embedder
         done += len(stages)
         progress("Indexing", done, total)
@@ -107,13 +109,13 @@ def index_backlog(
     return IndexReport(done, waiting, (problem or try_embedder()[1]) if waiting else None)
 
 
-def _index(
-    stages: dict[UUID, int], embedder: "Embedder | None", known: "Mapping[bytes, np.ndarray]"
-) -> str | None:
-    memories = list(Memory.objects.filter(id__any=stages).order_by("id"))
+def _index(stages: dict[UUID, int], embedder: "Embedder | None", known: Known) -> str | None:
+    rows = Memory.objects.filter(id__any=stages).order_by("id")
+    memories = list(rows if Stage.REBUILD in stages.values() else rows.only("workspace", "claim", "body"))
     matrix = problem = None
     try:
-        matrix = embed_memories(embedder, memories, known) if embedder and memories else None
+        if embedder and memories:
+            matrix = embed_memories(embedder, memories, known([memory.text_key for memory in memories]))
     except ModelUnavailable as error:
         problem = str(error)
     if stale := [memory for memory in memories if stages[memory.id] == Stage.REBUILD]:
@@ -124,9 +126,9 @@ def _index(
         bulk.fetch("DELETE FROM memories_backlog WHERE memory_id = ANY(%s::uuid[])", [bulk.array(stages)])
         vectors.store(embedder.name, memories, matrix)
     else:
-        rows = Backlog.objects.filter(memory__any=stages)
-        rows.filter(memory__any=[memory.id for memory in memories]).update(stage=Stage.VECTOR)
-        rows.exclude(stage=Stage.VECTOR).delete()
+        waiting = Backlog.objects.filter(memory__any=stages)
+        waiting.filter(memory__any=[memory.id for memory in memories]).update(stage=Stage.VECTOR)
+        waiting.exclude(stage=Stage.VECTOR).delete()
     return problem
 
 
@@ -136,12 +138,12 @@ def embed_memories(
     """A row for each memory. Each distinct text that is not `known` is embedded once."""
     import numpy as np
 
-    texts = {memory.text_key: _text_for_vector(memory) for memory in memories if memory.text_key not in known}
+    texts = {memory.text_key: text_for_vector(memory) for memory in memories if memory.text_key not in known}
     fresh = dict(zip(texts, embedder.embed(list(texts.values())), strict=True)) if texts else {}
     return np.stack([fresh[m.text_key] if m.text_key in fresh else known[m.text_key] for m in memories])
 
 
-def _text_for_vector(memory: Memory) -> str:
+def text_for_vector(memory: Memory) -> str:
     # The model reads only the start of a long text, so a claim that is marked further down goes first.
     return memory.body if memory.body.startswith(memory.claim[:20]) else f"{memory.claim}\n{memory.body}"
 

@@ -7,7 +7,7 @@ from uuid import UUID
 
 import numpy as np
 
-from memories import bulk, indexing, neighbours, similarity, vectors
+from memories import indexing, neighbours, similarity, slots, vectors
 from memories.batches import Entry
 from memories.embedder import Embedder, load_embedder
 from memories.errors import ModelUnavailable
@@ -63,12 +63,11 @@ def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progre
 
 def _stored_vectors(embedder: Embedder, memories: list[Memory]) -> dict[bytes, np.ndarray]:
     """A text that is already stored needs no model call."""
-    twins = "SELECT memory_id, text_key FROM memories_lookup WHERE text_key = ANY(%s::bytea[])"
-    keys = dict(bulk.fetch(twins, [bulk.array({memory.text_key for memory in memories})]))
+    keys = slots.holders_of_text({memory.text_key for memory in memories})
     if not keys:
         return {}
     stored = vectors.load(embedder.name, Memory.objects.filter(id__any=keys))
-    return {bytes(keys[memory_id]): row for memory_id, row in zip(stored.ids, stored.matrix, strict=True)}
+    return {keys[memory_id]: row for memory_id, row in zip(stored.ids, stored.matrix, strict=True)}
 
 
 def nearby(entries: list[Entry], embedded: BatchVectors, k: int, floor: float) -> dict[Entry, list[Near]]:

@@ -68,6 +68,12 @@ def active_with_text(text_keys: Collection[bytes]) -> list[Memory]:
     return _active_by("text_key", text_keys)
 
 
+def holders_of_text(text_keys: Collection[bytes]) -> dict[UUID, bytes]:
+    """The memories, active or not, that have one of these texts."""
+    twins = "SELECT memory_id, text_key FROM memories_lookup WHERE text_key = ANY(%s::bytea[])"
+    return {memory_id: bytes(key) for memory_id, key in bulk.fetch(twins, [bulk.array(text_keys)])}
+
+
 def several_valued(slots: Collection[bytes | None]) -> set[bytes]:
     """Those of `slots` that a person has marked as holding several values."""
     marked = "SELECT slot FROM memories_slotmark WHERE in_force AND slot = ANY(%s::bytea[])"

@@ -1,11 +1,14 @@
 """`apply`: check a batch, report what it clashes with, and write it."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from memories import batches, indexing
+from django.conf import settings
+
+from memories import batches, head_start, indexing
 from memories.batches import Batch, NearDuplicate, OpResult, Summary
 from memories.errors import InvalidInput, ModelUnavailable
 from memories.ops import Line, OpDefaults
@@ -83,17 +86,27 @@ def apply(
         except ModelUnavailable as error:
             notes.append(f"Contradictions were not checked. {error}")
 
-    batches.write_batch(batch, detect_conflicts=options.detect_conflicts, last_wins=bool(options.consolidate))
-    if batch.id and judged:
-        at_write.remember(batch, judged)
-    if batch.id and (embedded or not has_worker or len(batch.entries) <= INDEXED_IN_REQUEST):
-        only = [entry.memory.id for entry in batch.entries] if has_worker else None
-        indexed = indexing.index_backlog(
-            only=only, known=embedded.by_text if embedded else None, progress=progress
-        )
-        if indexed.not_embedded_because and not notes:
-            notes.append(f"New memories are found by keyword only. {indexed.not_embedded_because}")
+    indexes_here = bool(embedded) or not has_worker or len(batch.entries) <= INDEXED_IN_REQUEST
+    with _vectors_for(batch, embedded, indexes_here) as known:
+        last_wins = bool(options.consolidate)
+        batches.write_batch(batch, detect_conflicts=options.detect_conflicts, last_wins=last_wins)
+        if batch.id and judged:
+            at_write.remember(batch, judged)
+        if batch.id and indexes_here:
+            only = [entry.memory.id for entry in batch.entries] if has_worker else None
+            indexed = indexing.index_backlog(only=only, known=known, progress=progress)
+            if indexed.not_embedded_because and not notes:
+                notes.append(f"New memories are found by keyword only. {indexed.not_embedded_because}")
     return BatchReport(batch.id, degraded, batch.summary(), batch.results, notes)
+
+
+def _vectors_for(
+    batch: Batch, embedded: "BatchVectors | None", indexes_here: bool
+) -> AbstractContextManager[indexing.Known]:
+    is_large = len(batch.entries) > INDEXED_IN_REQUEST and not batch.abandoned
+    if settings.MEMWEB_EMBED and is_large and indexes_here and not embedded:
+        return head_start.embedding([entry.memory for entry in batch.entries])
+    return nullcontext(lambda keys: embedded.by_text if embedded else {})
 
 
 def _report_near_duplicates(batch: Batch, embedded: "BatchVectors") -> list[str]:
