@@ -14,6 +14,7 @@ from django.utils import timezone  # noqa: E402
 
 from memories import mirror, neighbours, similarity, vectors  # noqa: E402
 from memories.models import Memory  # noqa: E402
+from memories.scope import Scope  # noqa: E402
 
 MODEL = settings.MEMWEB_EMBED_MODEL
 
@@ -35,9 +36,9 @@ def exact_scan() -> dict:
     seconds, found, wanted = [], 0, 0
     for query in vectors.load(MODEL, sample).matrix:
         start = time.perf_counter()
-        neighbours.scan(MODEL, query, Memory.objects.active(), 21)
+        neighbours.scan(MODEL, query, Scope(Memory.objects.active()), 21)
         seconds.append(time.perf_counter() - start)
-        for among in filters:
+        for among in map(Scope, filters):
             exact = neighbours.scan(MODEL, query, among, 10)
             mirror.enabled = True
             served = neighbours.nearest(MODEL, query, among, 10)

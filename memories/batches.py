@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from itertools import islice
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from memories import drafts, limits, retiring, slots, windows
@@ -14,6 +15,9 @@ from memories.journal import Journal, recording
 from memories.models import Change, Memory
 from memories.ops import Line, Op, OpDefaults
 from memories.vocabulary import Cause
+
+if TYPE_CHECKING:
+    from memories.nearby import BatchVectors
 
 
 @dataclass(slots=True)
@@ -150,12 +154,21 @@ def _check_confinement(memory: Memory, workspace: str | None) -> None:
         raise Forbidden(f"path: this token can only choose paths of the form {workspace}/NAME")
 
 
-def write_batch(batch: Batch, *, detect_conflicts: bool = False, last_wins: bool = False) -> None:
-    """Store the batch and fill in its results."""
+def write_batch(
+    batch: Batch,
+    *,
+    detect_conflicts: bool = False,
+    last_wins: bool = False,
+    embedded: "BatchVectors | None" = None,
+) -> None:
+    """Store the batch and fill in its results. With `embedded`, the new memories need no indexing."""
     if batch.entries and not batch.abandoned:
         try:
             with recording(Change.Kind.BATCH, {entry.memory.workspace for entry in batch.entries}) as journal:
-                _write(journal, batch, detect_conflicts, last_wins)
+                created = _write(journal, batch, detect_conflicts, last_wins)
+                if embedded:
+                    journal.flush()
+                    embedded.store(created)
                 journal.change.summary = asdict(batch.summary())
             batch.id = journal.change.id
         except _Abandon:
@@ -170,7 +183,7 @@ class _Abandon(Exception):
     """Rolls back a batch that has a failed op."""
 
 
-def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bool) -> None:
+def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bool) -> list[Memory]:
     _check_paths(batch, last_wins)
     if batch.abandoned:
         raise _Abandon
@@ -197,6 +210,7 @@ def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bo
         result = entry.result
         result.ok, result.id, result.path = True, entry.stored.id, entry.stored.path
         result.existing_path = result.path if result.deduped else None
+    return created
 
 
 def _check_paths(batch: Batch, last_wins: bool) -> None:

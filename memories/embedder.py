@@ -4,7 +4,7 @@ import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -116,9 +116,22 @@ def _open_prepared(source: Path) -> "InferenceSession":
 
 
 _embedders = LoadedOnce(Embedder, "embedding model", "MEMWEB_EMBED")
+_query_threads = ThreadPoolExecutor()
 
 
 def load_embedder() -> Embedder:
     if not settings.MEMWEB_EMBED:
         raise ModelUnavailable("The embedding model is off (MEMWEB_EMBED=off).", ["Set MEMWEB_EMBED=on."])
     return _embedders.get(settings.MEMWEB_EMBED_MODEL)
+
+
+def start_embedding(query: str) -> "Future[np.ndarray | None]":
+    """Gives None if the model cannot read the query, and raises ModelUnavailable if there is no model."""
+    try:
+        # On this thread, where a download can be interrupted.
+        embedder = load_embedder()
+    except ModelUnavailable as error:
+        failed: Future[np.ndarray | None] = Future()
+        failed.set_exception(error)
+        return failed
+    return _query_threads.submit(lambda: embedder.embed([query])[0] if embedder.can_read(query) else None)

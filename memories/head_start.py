@@ -16,27 +16,24 @@ if TYPE_CHECKING:
 @contextmanager
 def embedding(memories: Sequence[Memory]) -> Iterator[indexing.Known]:
     """Gives `index_backlog` its `known`. What is not asked for by the end of the block is dropped."""
-    stored = slots.holders_of_text({memory.text_key for memory in memories}).values()
-    wanted = {memory.text_key: memory for memory in memories}
-    for key in stored:
-        wanted.pop(key, None)
-    stop = threading.Event()
+    by_text = {memory.text_key: memory for memory in memories}
+    stored = set(slots.holders_of_text(by_text).values())
+    new = [memory for key, memory in by_text.items() if key not in stored]
+    embedder = indexing.try_embedder()[0] if new else None
+    if not embedder:
+        yield indexing.nothing_known
+        return
     places: dict[bytes, tuple[Future[np.ndarray], int]] = {}
-
-    def embed(chunk: list[Memory]) -> "np.ndarray":
-        from memories.embedder import load_embedder
-
-        return load_embedder().embed([indexing.text_for_vector(memory) for memory in chunk], stop)
 
     def take(keys: Collection[bytes]) -> "dict[bytes, np.ndarray]":
         taken = {key: places.pop(key) for key in keys if key in places}
         return {key: matrix.result()[row] for key, (matrix, row) in taken.items()}
 
-    helper, queue = ThreadPoolExecutor(1), list(wanted.values())
+    helper, stop = ThreadPoolExecutor(1), threading.Event()
     try:
-        for start in range(0, len(queue), indexing.CHUNK):
-            chunk = queue[start : start + indexing.CHUNK]
-            matrix = helper.submit(embed, chunk)
+        for start in range(0, len(new), indexing.CHUNK):
+            chunk = new[start : start + indexing.CHUNK]
+            matrix = helper.submit(embedder.embed, list(map(indexing.text_for_vector, chunk)), stop)
             places.update((memory.text_key, (matrix, row)) for row, memory in enumerate(chunk))
         yield take
     finally:

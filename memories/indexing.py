@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -52,24 +52,41 @@ def is_rebuilding() -> bool:
     return Backlog.objects.filter(stage__lt=Stage.VECTOR).exists()
 
 
-def has_foreign_vectors(workspace: str | None = None) -> bool:
-    """Whether some vectors come from another model, and so cannot be compared until `reindex` is done."""
-    [models] = bulk.fetch("SELECT min(model), max(model) FROM memories_embedding")
-    if set(models) <= {None, settings.MEMWEB_EMBED_MODEL}:
-        return False
-    foreign = Embedding.objects.exclude(model=settings.MEMWEB_EMBED_MODEL)
-    return workspace is None or foreign.filter(workspace=workspace).exists()
+class Gaps(NamedTuple):
+    """Why some memories, in any workspace, may have no vector that can be compared."""
+
+    backlog: bool
+    other_models: bool
 
 
-def has_backlog() -> bool:
+def gaps() -> Gaps:
     """Every search and write asks, and building a query would cost five times as much as running it."""
-    return bulk.fetch("SELECT min(stage) FROM memories_backlog") != [(None,)]
+    [(stage, *models)] = bulk.fetch(
+        "SELECT (SELECT min(stage) FROM memories_backlog), min(model), max(model) FROM memories_embedding"
+    )
+    return Gaps(stage is not None, not set(models) <= {None, settings.MEMWEB_EMBED_MODEL})
+
+
+def has_foreign_vectors(workspaces: Collection[str]) -> bool:
+    """Whether some vectors come from another model, and so cannot be compared until `reindex` is done."""
+    return (
+        Embedding.objects.filter(workspace__any=workspaces)
+        .exclude(model=settings.MEMWEB_EMBED_MODEL)
+        .exists()
+    )
 
 
 def lacks_vectors(workspace: str | None = None) -> bool:
-    if has_backlog() and (not workspace or Backlog.objects.filter(memory__workspace=workspace).exists()):
+    found = gaps()
+    if workspace is None:
+        return any(found)
+    if found.backlog and Backlog.objects.filter(memory__workspace=workspace).exists():
         return True
-    return has_foreign_vectors(workspace)
+    return found.other_models and has_foreign_vectors([workspace])
+
+
+def nothing_known(text_keys: Collection[bytes]) -> "Mapping[bytes, np.ndarray]":
+    return {}
 
 
 def index_backlog(
@@ -77,7 +94,7 @@ def index_backlog(
     only: Collection[UUID] | None = None,
     most: int | None = None,
     wait: bool = True,
-    known: Known = lambda keys: {},
+    known: Known = nothing_known,
     progress: Progress = silent,
 ) -> IndexReport:
     """Index waiting memories a chunk at a time; each chunk is committed, so a stop loses little.
@@ -123,7 +140,8 @@ def _index(stages: dict[UUID, int], embedder: "Embedder | None", known: Known) -
     if embedder and matrix is not None:
         from memories import vectors
 
-        bulk.fetch("DELETE FROM memories_backlog WHERE memory_id = ANY(%s::uuid[])", [bulk.array(stages)])
+        if len(memories) < len(stages):
+            Backlog.objects.filter(memory__any=stages).delete()
         vectors.store(embedder.name, memories, matrix)
     else:
         waiting = Backlog.objects.filter(memory__any=stages)

@@ -4,11 +4,8 @@ import math
 from itertools import combinations
 from uuid import UUID
 
-from django.db.models import BooleanField, FloatField, QuerySet
-from django.db.models.expressions import RawSQL
-
 from memories import bulk
-from memories.models import Memory
+from memories.scope import Scope
 from memories.terms import query_terms
 
 # Counting stops here: beyond it a term is simply common, and the count would cost more than it tells.
@@ -41,18 +38,16 @@ class Keywords:
         }
         self.common = [term for term, count in zip(terms, counts, strict=True) if count >= COUNT_CAP]
 
-    def score(self) -> RawSQL:
-        """From 0 to 1, for a query that is joined to the lookup table."""
+    def score(self) -> tuple[str, list[object]]:
+        """SQL for a number from 0 to 1, in a query of the lookup table, and its parameters."""
         if not self.shares:
-            return RawSQL("0::float", [], FloatField())
+            return "0::float", []
         held = " + ".join(["(terms @@ %s::tsquery)::int * %s::float"] * len(self.shares))
         size = len(self.shares)
         focus = f"({1 - FOCUS} + {FOCUS}::float * {size} / greatest(length(terms), {size}))"
-        return RawSQL(
-            f"({held}) * {focus}", [part for pair in self.shares.items() for part in pair], FloatField()
-        )
+        return f"({held}) * {focus}", [part for pair in self.shares.items() for part in pair]
 
-    def best(self, among: QuerySet[Memory], most: int | None) -> list[UUID]:
+    def best(self, among: Scope, most: int | None) -> list[UUID]:
         """The memories that hold enough of the query.
 
         Rare terms are looked up first. The thousands of memories that hold only common ones are then
@@ -77,10 +72,19 @@ class Keywords:
             return " | ".join(self.common)
         return " | ".join(map(" & ".join, combinations(self.common, needed)))
 
-    def _matching(self, tsquery: str, among: QuerySet[Memory], most: int | None) -> dict[UUID, float]:
-        matches = RawSQL("terms @@ %s::tsquery", [tsquery], BooleanField())
-        scored = among.filter(matches, lookup__isnull=False).annotate(coverage=self.score())
-        return dict(scored.order_by("-coverage", "-id").values_list("id", "coverage")[:most])
+    def _matching(self, tsquery: str, among: Scope, most: int | None) -> dict[UUID, float]:
+        score, shares = self.score()
+        # Sorted before the join, so that only the best have to be looked up.
+        rows = bulk.fetch(
+            f"""
+            SELECT id, coverage FROM (
+                SELECT memory_id AS id, {score} AS coverage FROM memories_lookup
+                WHERE terms @@ %s::tsquery AND (%s::text IS NULL OR workspace = %s) ORDER BY 2 DESC, 1 DESC
+            ) scored JOIN ({among.sql}) among USING (id) ORDER BY coverage DESC, id DESC LIMIT %s
+            """,
+            [*shares, tsquery, among.workspace, among.workspace, *among.params, most],
+        )
+        return dict(rows)
 
 
 def _frequencies(terms: list[str], workspace: str | None) -> tuple[list[int], int]:

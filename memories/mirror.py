@@ -1,15 +1,46 @@
-"""A long-lived process keeps all vectors in memory, which makes one exact search a single product."""
+"""A long-lived process keeps every vector in memory, rounded to 8 bits, to pick the few worth an exact cosine."""
 
+import hashlib
+import math
 import threading
+from collections.abc import Iterator
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
 
-from memories import bulk, similarity, vectors
-from memories.models import Embedding
+from memories import bulk, vectors
 
-# Set by the web server and the MCP server. A command asks pgvector instead: it would load them for one query.
+# Set by the servers and the worker. A command asks pgvector instead: it would load them for one query.
 enabled = False
+
+# In steps of rounding. The error of a rough cosine has a standard deviation of 0.29 of these.
+MOST_ERROR = 2
+WIDENING = 6
+_NEW_ROWS = """
+    SELECT memory_id, serial, substr(sha256(convert_to(workspace, 'UTF8')), 1, 4), vector
+    FROM memories_embedding WHERE model = %s AND serial > %s
+"""
+
+
+class Shortlist(NamedTuple):
+    """No memory outside `ids` has a cosine above `rest_at_most`."""
+
+    ids: list[UUID]
+    rest_at_most: float
+
+
+class _Columns(NamedTuple):
+    ids: np.ndarray
+    workspaces: np.ndarray
+    steps: np.ndarray
+    rounded: np.ndarray
+
+
+def _rounded(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The size of a step in each row, and the row in steps."""
+    steps = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 127
+    return steps, np.rint(matrix / steps[:, None]).astype(np.int8)
 
 
 class Mirror:
@@ -20,44 +51,66 @@ class Mirror:
         self.lock = threading.Lock()
         self.serial = -1
         self.size = 0
-        self.ids = np.zeros(0, "V16")
-        self.matrix = np.zeros((0, 0), np.float32)
+        self.columns: _Columns | None = None
 
     def refresh(self) -> None:
-        [(latest,)] = bulk.fetch(
-            "SELECT coalesce(max(serial), 0) FROM memories_embedding WHERE model = %s", [self.model]
-        )
+        [(latest,)] = bulk.fetch("SELECT max(serial) FROM memories_embedding WHERE model = %s", [self.model])
         with self.lock:
-            if latest > self.serial:
-                new = Embedding.objects.filter(model=self.model, serial__gt=self.serial, serial__lte=latest)
-                expected = 0 if self.size else new.count()
-                for ids, block in vectors.read_chunks(new):
-                    self._append(ids, block, expected)
-                self.serial = latest
+            if latest is None or latest <= self.serial:
+                return
+            # Rows come in any order, so a load that fails halfway must count for nothing.
+            size, serial = self.size, self.serial
+            keys = [("serial", ">i8"), ("workspace", "=u4")]
+            for rows in vectors.read_rows(_NEW_ROWS, [self.model, self.serial], keys):
+                self._put(
+                    size,
+                    _Columns(rows["id"], rows["workspace"], *_rounded(rows["vector"].astype(np.float32))),
+                )
+                size, serial = size + len(rows), max(serial, int(rows["serial"].max()))
+            self.size, self.serial = size, serial
 
-    def _append(self, ids: np.ndarray, block: np.ndarray, expected: int) -> None:
-        end = self.size + len(ids)
-        if end > len(self.ids):
+    def _put(self, start: int, new: _Columns) -> None:
+        end = start + len(new.ids)
+        if self.columns is None or end > len(self.columns.ids):
             # Pages that are never written cost nothing, so the spare room is free.
-            room = max(end, expected) * 2
-            grown_ids, grown = np.zeros(room, "V16"), np.zeros((room, block.shape[1]), np.float32)
-            if self.size:
-                grown_ids[: self.size], grown[: self.size] = self.ids[: self.size], self.matrix[: self.size]
-            self.ids, self.matrix = grown_ids, grown
-        self.ids[self.size : end], self.matrix[self.size : end] = ids, block
-        self.size = end
+            grown = _Columns(*(np.zeros((end * 4, *column.shape[1:]), column.dtype) for column in new))
+            for target, column in zip(grown, self.columns or (), strict=False):
+                target[:start] = column[:start]
+            self.columns = grown
+        for target, column in zip(self.columns, new, strict=True):
+            target[start:end] = column
 
-    def ranked(self, query: np.ndarray, floor: float, most: int) -> tuple[dict[UUID, float], bool]:
-        """Up to `most` memories at a cosine of `floor` or more, best first, and whether those are all."""
+    def shortlists(
+        self, query: np.ndarray, workspace: str | None, floor: float, most: int
+    ) -> Iterator[Shortlist]:
+        """The `most` nearest, then ever more, until all that may have a cosine of `floor` are in one."""
+        import numkong
+
         with self.lock:
-            ids, matrix = self.ids[: self.size], self.matrix[: self.size]
-        if not len(ids):
-            return {}, True
-        rows, cosines = similarity.top_k(query[None], matrix, most)
-        close = cosines[0] >= floor
-        keys = ids[rows[0][close]].tolist()
-        scores = cosines[0][close].tolist()
-        return {UUID(bytes=key): score for key, score in zip(keys, scores, strict=True)}, len(keys) < most
+            columns = (
+                self.size and self.columns and _Columns(*(column[: self.size] for column in self.columns))
+            )
+        if not columns:
+            yield Shortlist([], -math.inf)
+            return
+        [step], rounded = _rounded(query[None])
+        cosines = np.asarray(numkong.cdist(rounded, columns.rounded, "dot", out_dtype="float32")).ravel()
+        cosines = cosines * columns.steps * step
+        error = MOST_ERROR * math.hypot(step, columns.steps.max())
+        possible = cosines >= floor - error
+        if workspace is not None:
+            possible &= (
+                columns.workspaces == np.frombuffer(hashlib.sha256(workspace.encode()).digest(), "=u4")[0]
+            )
+        rows = np.flatnonzero(possible)
+        cosines = cosines[rows]
+        while most < len(rows):
+            order = np.argpartition(cosines, -most - 1)
+            yield Shortlist(
+                vectors.as_ids(columns.ids[rows[order[-most:]]]), cosines[order[-most - 1]] + error
+            )
+            most *= WIDENING
+        yield Shortlist(vectors.as_ids(columns.ids[rows]), -math.inf)
 
 
 _mirrors: dict[str, Mirror] = {}

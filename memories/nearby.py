@@ -13,6 +13,7 @@ from memories.embedder import Embedder, load_embedder
 from memories.errors import ModelUnavailable
 from memories.models import Backlog, Memory
 from memories.progress import Progress, silent
+from memories.scope import Scope
 
 EMBED_CHUNK = 2000
 
@@ -34,13 +35,17 @@ class BatchVectors:
     model: str
     by_text: dict[bytes, np.ndarray]
 
+    def store(self, memories: list[Memory]) -> None:
+        if memories:
+            vectors.store(self.model, memories, np.stack([self.by_text[m.text_key] for m in memories]))
+
 
 def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progress = silent) -> BatchVectors:
     """Embed the ops, once the store's own vectors are complete. Raises ModelUnavailable if they cannot be."""
     embedder = load_embedder()
     workspaces = {entry.memory.workspace for entry in entries}
-    backlog = []
-    if indexing.has_backlog():
+    backlog, gaps = [], indexing.gaps()
+    if gaps.backlog:
         waiting = Backlog.objects.filter(memory__workspace__any=workspaces).values_list(
             "memory_id", flat=True
         )
@@ -49,7 +54,7 @@ def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progre
         raise ModelUnavailable("The store is still being indexed.")
     if backlog and (problem := indexing.index_backlog(only=backlog, progress=progress).not_embedded_because):
         raise ModelUnavailable(problem)
-    if indexing.has_foreign_vectors() and any(map(indexing.has_foreign_vectors, workspaces)):
+    if gaps.other_models and indexing.has_foreign_vectors(workspaces):
         raise ModelUnavailable("Some vectors come from another model. Run `memweb reindex`.")
     memories = [entry.memory for entry in entries]
     known = _stored_vectors(embedder, memories)
@@ -67,7 +72,7 @@ def _stored_vectors(embedder: Embedder, memories: list[Memory]) -> dict[bytes, n
     if not keys:
         return {}
     stored = vectors.load(embedder.name, Memory.objects.filter(id__any=keys))
-    return {keys[memory_id]: row for memory_id, row in zip(stored.ids, stored.matrix, strict=True)}
+    return {keys[memory_id]: row for memory_id, row in stored.by_id().items()}
 
 
 def nearby(entries: list[Entry], embedded: BatchVectors, k: int, floor: float) -> dict[Entry, list[Near]]:
@@ -79,7 +84,7 @@ def nearby(entries: list[Entry], embedded: BatchVectors, k: int, floor: float) -
     in_batch: dict[Entry, list[Near]] = {}
     for workspace, group in groups.items():
         matrix = np.stack([embedded.by_text[entry.memory.text_key] for entry in group])
-        among = Memory.objects.comparable().filter(workspace=workspace)
+        among = Scope.comparable_in(workspace)
         in_store.update(
             zip(group, neighbours.nearest_many(embedded.model, matrix, among, k, floor), strict=True)
         )

@@ -1,58 +1,77 @@
-"""The stored memories nearest to a vector. Every answer is exact, whatever the filter."""
+"""The stored memories nearest to a vector, with their exact cosines, whatever the filter."""
 
+import math
+from collections.abc import Iterable
+from itertools import islice
 from uuid import UUID
 
 import numpy as np
-from django.db.models import FloatField, QuerySet
-from django.db.models.expressions import RawSQL
 
-from memories import mirror, similarity, vectors
-from memories.models import Embedding, Memory
+from memories import bulk, mirror, similarity, vectors
+from memories.scope import Scope
 
 Neighbours = list[tuple[UUID, float]]
 
-# Up to this many queries are asked one by one; for more it is cheaper to load the vectors.
+# Up to this many queries are asked one by one; for more it is cheaper to read all the vectors.
 FEW_QUERIES = 4
-OVERFETCH = (2, 60)
+# With the mirror, a query costs about as much as reading this many vectors, and as one in MOST_BY_MIRROR of all.
+VECTORS_PER_QUERY, MOST_BY_MIRROR = 300, 150
+# After this many, the filter is so narrow that a scan of what passes it is quicker.
+SHORTLISTS_TRIED = 3
 
 
-def nearest(
-    model: str, query: np.ndarray, among: QuerySet[Memory], k: int, floor: float = -1.0
-) -> Neighbours:
+def nearest(model: str, query: np.ndarray, among: Scope, k: int, floor: float = -1.0) -> Neighbours:
     """The k memories of `among` with the highest cosine, if it is at least `floor`, best first."""
     if mirror.enabled:
-        vectors_in_memory = mirror.mirror_of(model)
-        for factor in OVERFETCH:
-            ranked, exhausted = vectors_in_memory.ranked(query, floor, k * factor)
-            allowed = set(among.filter(id__any=ranked).values_list("id", flat=True)) if ranked else set()
-            found = [pair for pair in ranked.items() if pair[0] in allowed]
-            if len(found) >= k or exhausted:
-                return found[:k]
+        shortlists = mirror.mirror_of(model).shortlists(query, among.workspace, floor, k + k // 2 + 5)
+        for ids, rest_at_most in islice(shortlists, SHORTLISTS_TRIED):
+            found = scan(model, query, among, k, floor, only=ids) if ids else []
+            if (found[-1][1] if len(found) == k else -math.inf) >= rest_at_most:
+                return found
     return scan(model, query, among, k, floor)
 
 
-def scan(model: str, query: np.ndarray, among: QuerySet[Memory], k: int, floor: float = -1.0) -> Neighbours:
+def scan(
+    model: str, query: np.ndarray, among: Scope, k: int, floor: float = -1.0, only: list[UUID] | None = None
+) -> Neighbours:
     """`nearest`, by pgvector alone."""
-    distance = RawSQL("vector <#> %s::vector", [vectors.as_literal(query)], FloatField())
-    embeddings = Embedding.objects.filter(model=model, memory__in=among.values("id"))
-    rows = (
-        embeddings.annotate(distance=distance).order_by("distance").values_list("memory_id", "distance")[:k]
+    listed, ids = ("AND memory_id = ANY(%s::uuid[])", [bulk.array(only)]) if only else ("", [])
+    rows = bulk.fetch(
+        f"""
+        SELECT memory_id, vector <#> %s::vector AS distance FROM memories_embedding
+        WHERE model = %s AND memory_id IN ({among.sql}) {listed} ORDER BY distance, memory_id DESC LIMIT %s
+        """,
+        [vectors.as_literal(query), model, *among.params, *ids, k],
     )
     return [(memory_id, -distance) for memory_id, distance in rows if -distance >= floor]
 
 
+def are_few(model: str, queries: int) -> bool:
+    """Whether asking them one by one is the quicker way."""
+    if queries <= FEW_QUERIES or not mirror.enabled:
+        return queries <= FEW_QUERIES
+    return queries <= min(mirror.mirror_of(model).size / VECTORS_PER_QUERY, MOST_BY_MIRROR)
+
+
 def nearest_many(
-    model: str, queries: np.ndarray, among: QuerySet[Memory], k: int, floor: float = -1.0
+    model: str, queries: np.ndarray, among: Scope, k: int, floor: float = -1.0
 ) -> list[Neighbours]:
     """`nearest` for each query. A query that is itself stored finds itself first."""
-    if len(queries) <= FEW_QUERIES:
+    if are_few(model, len(queries)):
         return [nearest(model, query, among, k, floor) for query in queries]
-    return nearest_in(vectors.load(model, among), queries, k, floor)
+    return nearest_in(vectors.parts(model, among.memories), queries, k, floor)
 
 
-def nearest_in(stored: vectors.VectorSet, queries: np.ndarray, k: int, floor: float) -> list[Neighbours]:
-    rows, cosines = similarity.top_k(queries, stored.matrix, k)
+def nearest_in(
+    parts: Iterable[vectors.VectorSet], queries: np.ndarray, k: int, floor: float
+) -> list[Neighbours]:
+    keys, cosines = np.zeros((len(queries), 0), vectors.KEY), np.zeros((len(queries), 0), np.float32)
+    for part in parts:
+        rows, scores = similarity.top_k(queries, part.matrix, k)
+        keys, cosines = np.hstack([keys, part.keys[rows]]), np.hstack([cosines, scores])
+        best = np.argsort(-cosines, axis=1, kind="stable")[:, :k]
+        keys, cosines = np.take_along_axis(keys, best, axis=1), np.take_along_axis(cosines, best, axis=1)
     return [
-        [(stored.ids[row], cosine) for row, cosine in zip(line, scores, strict=True) if cosine >= floor]
-        for line, scores in zip(rows.tolist(), cosines.tolist(), strict=True)
+        list(zip(vectors.as_ids(line[scores >= floor]), scores.tolist(), strict=False))
+        for line, scores in zip(keys, cosines, strict=True)
     ]

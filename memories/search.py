@@ -1,21 +1,27 @@
 """Search: keyword and vector scores, fused, over what was valid at one moment."""
 
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from uuid import UUID
 
-from django.db.models import FloatField, QuerySet
-from django.db.models.expressions import RawSQL
+from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from memories import indexing, limits
+from memories import bulk, indexing, limits
 from memories.claims import fold, sentences, shortened
+from memories.embedder import start_embedding
 from memories.errors import InvalidInput, ModelUnavailable, TooLarge
 from memories.keywords import FOCUS, MIN_COVERAGE, Keywords
 from memories.models import Memory
 from memories.reading import Filters, check_text, successor_paths
+from memories.scope import Scope
 from memories.terms import query_terms, text_terms
+
+if TYPE_CHECKING:
+    import numpy as np
 
 MIN_POOL = 30
 MIN_COSINE = 0.25
@@ -78,16 +84,14 @@ def rank(query: str, filters: Filters, limit: int, prefix: bool = False) -> Rank
     if not query.strip():
         raise InvalidInput("query: is empty")
     check_text("query", query)
-    among = _searchable(filters)
+    among = Scope(_searchable(filters), filters.workspace and fold(filters.workspace))
     pool = max(MIN_POOL, 2 * limit) if limit else None
-    keywords = Keywords(query, filters.workspace, prefix)
+    # The model runs while PostgreSQL looks up the words.
+    embedding = start_embedding(query)
+    keywords = Keywords(query, among.workspace, prefix)
     candidates = set(keywords.best(among, pool))
-    close, cosine, notes = _by_meaning(query, among, pool, filters.workspace)
-    candidates.update(close)
-
-    memories = Memory.objects.filter(id__any=candidates, lookup__isnull=False)
-    scoring = memories.annotate(coverage=keywords.score(), cosine=cosine)
-    rows = map(Candidate._make, scoring.values_list(*Candidate._fields) if candidates else ())
+    close, vector, notes = _by_meaning(embedding, among, pool)
+    rows = _candidates(candidates | close, keywords, vector)
     scored = [
         (memory, memory.coverage if memory.cosine is None else (memory.coverage + max(memory.cosine, 0)) / 2)
         for memory in rows
@@ -108,31 +112,34 @@ def _searchable(filters: Filters) -> QuerySet[Memory]:
 
 
 def _by_meaning(
-    query: str, among: QuerySet[Memory], pool: int | None, workspace: str | None
-) -> tuple[set[UUID], RawSQL, list[str]]:
-    """The memories near the query, an expression for any memory's cosine, and what was not checked."""
-    no_cosine = RawSQL("NULL::float", [], FloatField())
+    embedding: "Future[np.ndarray | None]", among: Scope, pool: int | None
+) -> tuple[set[UUID], str | None, list[str]]:
+    """The memories near the query, its vector as SQL reads it, and what was not checked."""
     try:
-        from memories.embedder import load_embedder
-
-        embedder = load_embedder()
-        model, vector = embedder.name, embedder.embed([query])[0]
+        vector = embedding.result()
     except ModelUnavailable as error:
-        return set(), no_cosine, [f"Searched by keyword only. {error}"]
+        return set(), None, [f"Searched by keyword only. {error}"]
     from memories import neighbours, vectors
 
     notes = []
-    if indexing.lacks_vectors(workspace):
+    if indexing.lacks_vectors(among.workspace):
         notes.append("Some memories have no vector from this model yet and are found by keyword only.")
-    if not embedder.can_read(query):
-        return set(), no_cosine, notes
-    close = neighbours.nearest(model, vector, among, pool or among.count() or 1, MIN_COSINE)
-    cosine = RawSQL(
-        "SELECT -(vector <#> %s::vector) FROM memories_embedding WHERE memory_id = memories_memory.id AND model = %s",
-        [vectors.as_literal(vector), model],
-        FloatField(),
-    )
-    return {memory_id for memory_id, _ in close}, cosine, notes
+    if vector is None:
+        return set(), None, notes
+    most = pool or among.memories.count() or 1
+    close = neighbours.nearest(settings.MEMWEB_EMBED_MODEL, vector, among, most, MIN_COSINE)
+    return {memory_id for memory_id, _ in close}, vectors.as_literal(vector), notes
+
+
+def _candidates(ids: set[UUID], keywords: Keywords, vector: str | None) -> list[Candidate]:
+    score, shares = keywords.score()
+    sql = f"""
+        SELECT {", ".join(f"m.{column}" for column in Candidate._fields[:-2])}, {score},
+            (SELECT -(vector <#> %s::vector) FROM memories_embedding WHERE memory_id = m.id AND model = %s)
+        FROM memories_memory m JOIN memories_lookup ON memory_id = m.id WHERE m.id = ANY(%s::uuid[])
+    """
+    params = [*shares, vector, settings.MEMWEB_EMBED_MODEL, bulk.array(ids)]
+    return list(map(Candidate._make, bulk.fetch(sql, params))) if ids else []
 
 
 def as_hits(scored: list[tuple[Candidate, float]], query: str) -> list[Hit]:

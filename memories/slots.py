@@ -71,7 +71,7 @@ def active_with_text(text_keys: Collection[bytes]) -> list[Memory]:
 def holders_of_text(text_keys: Collection[bytes]) -> dict[UUID, bytes]:
     """The memories, active or not, that have one of these texts."""
     twins = "SELECT memory_id, text_key FROM memories_lookup WHERE text_key = ANY(%s::bytea[])"
-    return {memory_id: bytes(key) for memory_id, key in bulk.fetch(twins, [bulk.array(text_keys)])}
+    return dict(bulk.fetch(twins, [bulk.array(text_keys)])) if text_keys else {}
 
 
 def several_valued(slots: Collection[bytes | None]) -> set[bytes]:

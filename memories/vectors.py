@@ -2,40 +2,67 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
+from typing import Any
 from uuid import UUID
 
 import numpy as np
+import orjson
 from django.db import connection
 from django.db.models import QuerySet
 
 from memories import bulk
 from memories.models import Embedding, Memory
 
-ROWS_PER_CHUNK = 8192
+KEY = "V16"
+# Small enough to be decoded within the processor's cache.
+ROWS_PER_READ = 128
+READS_PER_PART = 64
 _COPY_HEADER_BYTES = 19
-_VECTOR_HEADER_BYTES = 4
+_COPY_TRAILER = b"\xff\xff"
 
 
 @dataclass
 class VectorSet:
-    """Row i of `matrix` belongs to `ids[i]`."""
+    """Row i of `matrix` belongs to the memory whose id has the bytes `keys[i]`."""
 
-    ids: list[UUID]
+    keys: np.ndarray
     matrix: np.ndarray
+
+    @cached_property
+    def ids(self) -> list[UUID]:
+        return as_ids(self.keys)
+
+    def by_id(self) -> dict[UUID, np.ndarray]:
+        return dict(zip(self.ids, self.matrix, strict=True))
+
+
+def as_ids(keys: np.ndarray) -> list[UUID]:
+    return [UUID(bytes=key) for key in keys.tolist()]
 
 
 def as_literal(vector: np.ndarray) -> str:
-    return bulk.to_json(vector.tolist())
+    return orjson.dumps(np.ascontiguousarray(vector), option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def store(model: str, memories: Sequence[Memory], matrix: np.ndarray) -> None:
-    """Save or replace vectors. Call it last in a transaction: its lock makes serials commit in order."""
-    bulk.fetch("SELECT pg_advisory_xact_lock(%s, 0)", [int(bulk.Lock.VECTOR_SERIAL)])
-    ids = bulk.array(memory.id for memory in memories)
-    bulk.fetch("DELETE FROM memories_embedding WHERE memory_id = ANY(%s::uuid[])", [ids])
+    """Save or replace vectors, and take their memories off the backlog.
+
+    Call it last in a transaction: its lock makes serials commit in order.
+    """
     [(last,)] = bulk.fetch(
-        "SELECT setval('memories_vector_serial', nextval('memories_vector_serial') + %s)", [len(memories)]
+        """
+        WITH replaced AS (DELETE FROM memories_embedding WHERE memory_id = ANY(%(ids)s::uuid[])),
+            indexed AS (DELETE FROM memories_backlog WHERE memory_id = ANY(%(ids)s::uuid[]))
+        SELECT setval('memories_vector_serial', nextval('memories_vector_serial') + %(count)s)
+        FROM pg_advisory_xact_lock(%(lock)s, 0)
+        """,
+        {
+            "ids": bulk.array(m.id for m in memories),
+            "count": len(memories),
+            "lock": int(bulk.Lock.VECTOR_SERIAL),
+        },
     )
     header = np.array([matrix.shape[1], 0], ">u2").tobytes()
     serials = range(last - len(memories), last)
@@ -46,30 +73,41 @@ def store(model: str, memories: Sequence[Memory], matrix: np.ndarray) -> None:
     bulk.copy_rows(Embedding, ["memory_id", "workspace", "model", "serial", "vector"], rows)
 
 
-def read_chunks(embeddings: QuerySet[Embedding]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Pairs of ids (16 bytes a row) and vectors, for embeddings of one model."""
-    sql, params = embeddings.values_list("memory_id", "vector").query.sql_with_params()
+def read_rows(sql: str, params: Any, between: Sequence[tuple[str, str]] = ()) -> Iterator[np.ndarray]:
+    """Record arrays of a query's `id`, the columns of fixed width `between`, and `vector`s of one model."""
+    # A row is its count of columns, then each column behind its length. A vector has a header of its own.
+    fields: list[tuple[Any, ...]] = [("", "V6"), ("id", KEY)]
+    fields += [part for column in between for part in (("", "V4"), column)] + [("", "V8")]
+    vector_at = np.dtype(fields).itemsize
     with (
         connection.wrap_database_errors,
         connection.cursor() as cursor,
         cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT BINARY)", params) as copy,
     ):
-        # PostgreSQL sends one row a message, the first behind the header; a two-byte trailer comes last.
+        # PostgreSQL sends one row a message, the first behind the header; the trailer comes last.
         messages, skip = iter(copy), _COPY_HEADER_BYTES
-        while chunk := b"".join(islice(messages, ROWS_PER_CHUNK))[skip:]:
+        while chunk := b"".join(islice(messages, ROWS_PER_READ))[skip:]:
             skip = 0
-            if len(chunk) > 2:
-                size = int.from_bytes(chunk[22:26]) - _VECTOR_HEADER_BYTES
-                row = np.dtype([("_", "V6"), ("id", "V16"), ("__", "V8"), ("vector", ">f4", size // 4)])
-                table = np.frombuffer(chunk, row, len(chunk) // row.itemsize)
-                yield table["id"].copy(), table["vector"].astype(np.float32)
+            if chunk != _COPY_TRAILER:
+                dimensions = int.from_bytes(chunk[vector_at - 4 : vector_at - 2])
+                row = np.dtype([*fields, ("vector", ">f4", dimensions)])
+                yield np.frombuffer(chunk, row, len(chunk) // row.itemsize)
+
+
+def parts(model: str, memories: QuerySet[Memory]) -> Iterator[VectorSet]:
+    """The vectors of `memories` that `model` made, in no particular order. Run no query until the last is read."""
+    embeddings = Embedding.objects.filter(model=model, memory__in=memories.values("id"))
+    reads = read_rows(*embeddings.values_list("memory_id", "vector").query.sql_with_params())
+    while tables := list(islice(reads, READS_PER_PART)):
+        yield VectorSet(
+            np.concatenate([table["id"] for table in tables]),
+            np.concatenate([table["vector"] for table in tables], dtype=np.float32),
+        )
 
 
 def load(model: str, memories: QuerySet[Memory]) -> VectorSet:
-    """The vectors of `memories` that `model` made, in no particular order."""
-    ids: list[UUID] = []
-    blocks = []
-    for keys, block in read_chunks(Embedding.objects.filter(model=model, memory__in=memories.values("id"))):
-        ids += [UUID(bytes=key) for key in keys.tolist()]
-        blocks.append(block)
-    return VectorSet(ids, np.concatenate(blocks) if blocks else np.zeros((0, 0), np.float32))
+    """All the `parts` as one."""
+    found = list(parts(model, memories)) or [VectorSet(np.zeros(0, KEY), np.zeros((0, 0), np.float32))]
+    return VectorSet(
+        np.concatenate([each.keys for each in found]), np.concatenate([each.matrix for each in found])
+    )

@@ -47,7 +47,7 @@ def status(workspace: str | None = None) -> Status:
         inbox=listing.pending_counts(workspace),
         backlog={
             "indexing": Backlog.objects.count(),
-            "needs_reindex": indexing.has_foreign_vectors(),
+            "needs_reindex": indexing.gaps().other_models,
             "comparing": backlog.memories_due().count(),
             "judging": backlog.pairs_due().count(),
         },

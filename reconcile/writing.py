@@ -1,7 +1,6 @@
 """`apply`: check a batch, report what it clashes with, and write it."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import UUID
@@ -86,10 +85,16 @@ def apply(
         except ModelUnavailable as error:
             notes.append(f"Contradictions were not checked. {error}")
 
-    indexes_here = bool(embedded) or not has_worker or len(batch.entries) <= INDEXED_IN_REQUEST
-    with _vectors_for(batch, embedded, indexes_here) as known:
-        last_wins = bool(options.consolidate)
-        batches.write_batch(batch, detect_conflicts=options.detect_conflicts, last_wins=last_wins)
+    is_large = len(batch.entries) > INDEXED_IN_REQUEST
+    indexes_here = not has_worker or not (embedded or is_large)
+    embeds_ahead = settings.MEMWEB_EMBED and is_large and indexes_here and not (embedded or batch.abandoned)
+    with head_start.embedding([entry.memory for entry in batch.entries] if embeds_ahead else []) as known:
+        batches.write_batch(
+            batch,
+            detect_conflicts=options.detect_conflicts,
+            last_wins=bool(options.consolidate),
+            embedded=embedded,
+        )
         if batch.id and judged:
             at_write.remember(batch, judged)
         if batch.id and indexes_here:
@@ -98,15 +103,6 @@ def apply(
             if indexed.not_embedded_because and not notes:
                 notes.append(f"New memories are found by keyword only. {indexed.not_embedded_because}")
     return BatchReport(batch.id, degraded, batch.summary(), batch.results, notes)
-
-
-def _vectors_for(
-    batch: Batch, embedded: "BatchVectors | None", indexes_here: bool
-) -> AbstractContextManager[indexing.Known]:
-    is_large = len(batch.entries) > INDEXED_IN_REQUEST and not batch.abandoned
-    if settings.MEMWEB_EMBED and is_large and indexes_here and not embedded:
-        return head_start.embedding([entry.memory for entry in batch.entries])
-    return nullcontext(lambda keys: embedded.by_text if embedded else {})
 
 
 def _report_near_duplicates(batch: Batch, embedded: "BatchVectors") -> list[str]:

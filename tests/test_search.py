@@ -8,6 +8,7 @@ from memories.embedder import GRAPHS, load_embedder
 from memories.model_files import model_file
 from memories.models import Backlog, Embedding, Memory
 from memories.reading import Filters
+from memories.scope import Scope
 from reconcile.models import Item
 from reconcile.searching import search
 from tests.support import found, write
@@ -87,7 +88,7 @@ def test_blocked_products_agree_with_a_plain_sort():
 
 def test_one_query_and_many_find_the_same_neighbours(either_way, settings):
     write(*(f"Shelf {n} holds {colour} cups." for n in range(12) for colour in ("red", "blue")))
-    model, among = settings.MEMWEB_EMBED_MODEL, Memory.objects.filter(body__contains="red")
+    model, among = settings.MEMWEB_EMBED_MODEL, Scope(Memory.objects.filter(body__contains="red"))
     queries = vectors.load(model, Memory.objects.all()).matrix
     many = neighbours.nearest_many(model, queries, among, 3)
     singly = [neighbours.nearest(model, query, among, 3) for query in queries]

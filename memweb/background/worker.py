@@ -11,6 +11,7 @@ from contextlib import suppress
 from django.db import Error, connection
 from kombu.exceptions import OperationalError
 
+from memories import mirror
 from memories.errors import DatabaseUnavailable
 from memweb.background import lifetime, tasks
 from memweb.background.app import app, prepare_broker
@@ -27,6 +28,7 @@ log = logging.getLogger("memweb.worker")
 
 def work(on_ready: Callable[[], None]) -> None:
     """Never returns. Threads rather than processes, so that each model is in memory once."""
+    mirror.enabled = True
     prepare_broker()
     consumer = app.WorkController(
         hostname=f"memweb-{os.getpid()}@{socket.gethostname()}",

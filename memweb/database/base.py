@@ -3,13 +3,21 @@
 from typing import Any
 
 from django.db.backends.postgresql import base
-from psycopg import OperationalError
+from psycopg import OperationalError, adapters, pq
 
 from memories.errors import DatabaseUnavailable
 from memweb.database import address
 
+_COMPILED_LOADER = adapters.get_loader(adapters.types["timestamptz"].oid, pq.Format.TEXT)
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    def create_cursor(self, name: str | None = None) -> Any:
+        cursor = super().create_cursor(name)
+        # Django's own takes ten times as long, to put into UTC what the session already gives in UTC.
+        cursor.adapters.register_loader("timestamptz", _COMPILED_LOADER)
+        return cursor
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         if not address.is_embedded():
             try:

@@ -71,7 +71,7 @@ def _stored_vectors(workspace: str) -> "VectorSet":
 def _word_vectors(workspace: str) -> "VectorSet":
     import numpy as np
 
-    from memories.vectors import VectorSet
+    from memories.vectors import KEY, VectorSet
 
     rows = list(Memory.objects.comparable().within(workspace).order_by("id").values_list("id", "body"))
     holders: dict[str, list[int]] = defaultdict(list)
@@ -84,4 +84,4 @@ def _word_vectors(workspace: str) -> "VectorSet":
             sign, column = divmod(crc32(term.encode()) % (2 * WORD_DIMENSIONS), WORD_DIMENSIONS)
             matrix[held_by, column] += (1 - 2 * sign) * np.log1p(len(rows) / len(held_by))
     matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-9)
-    return VectorSet([memory for memory, _ in rows], matrix)
+    return VectorSet(np.array([memory.bytes for memory, _ in rows], KEY), matrix)

@@ -11,6 +11,7 @@ from django.conf import settings
 from memories import bulk, neighbours, vectors
 from memories.models import Memory
 from memories.names import names_in
+from memories.scope import Scope
 from memories.terms import text_terms
 from reconcile.detection.detector import LEAST_COSINE, Detector
 from reconcile.detection.reading import sentences_of
@@ -27,12 +28,13 @@ Candidates = dict[UUID, float | None]
 
 
 class Neighbourhood:
-    """Loads a workspace's vectors at most once, so use one for a single scan."""
+    """Keeps the vectors of a workspace that it is asked about again, so use one for a single scan."""
 
     def __init__(self, nearest: int) -> None:
         self.nearest = nearest
         self.model = settings.MEMWEB_EMBED_MODEL
         self._stored: dict[str, vectors.VectorSet] = {}
+        self._searched: set[str] = set()
         self._holders: dict[tuple[str, str], list[UUID]] = {}
         self.lacks_vector: set[UUID] = set()
 
@@ -64,8 +66,7 @@ class Neighbourhood:
     def _vectors_of(self, ids: Collection[UUID]) -> dict[UUID, np.ndarray]:
         if not ids:
             return {}
-        stored = vectors.load(self.model, Memory.objects.filter(id__any=ids))
-        return dict(zip(stored.ids, stored.matrix, strict=True))
+        return vectors.load(self.model, Memory.objects.filter(id__any=ids)).by_id()
 
     def _add_nearest(
         self,
@@ -93,12 +94,13 @@ class Neighbourhood:
                 found[memory_id].setdefault(other, cosine if is_whole else None)
 
     def _search(self, workspace: str, queries: np.ndarray) -> list[neighbours.Neighbours]:
-        among = Memory.objects.comparable().filter(workspace=workspace)
+        among, k = Scope.comparable_in(workspace), self.nearest + 1
         if workspace not in self._stored:
-            if len(queries) <= neighbours.FEW_QUERIES:
-                return neighbours.nearest_many(self.model, queries, among, self.nearest + 1, LEAST_COSINE)
-            self._stored[workspace] = vectors.load(self.model, among)
-        return neighbours.nearest_in(self._stored[workspace], queries, self.nearest + 1, LEAST_COSINE)
+            if workspace not in self._searched or neighbours.are_few(self.model, len(queries)):
+                self._searched.add(workspace)
+                return neighbours.nearest_many(self.model, queries, among, k, LEAST_COSINE)
+            self._stored[workspace] = vectors.load(self.model, among.memories)
+        return neighbours.nearest_in([self._stored[workspace]], queries, k, LEAST_COSINE)
 
     def _add_by_words(
         self,
