@@ -148,13 +148,13 @@ def insert(rows: Sequence[models.Model]) -> None:
 def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:
     """Set columns by id. Every state has the same keys."""
     if states:
-        table = model._meta.db_table
+        table, key = model._meta.db_table, _column_types(model)["id"]
         columns = ", ".join(f'"{column}"' for column in states[0] if column != "id")
         # A lookup by key and not a join, for which the planner can choose a quadratic loop.
         fetch(
             f"UPDATE {table} old SET ({columns}) = "
             f"(SELECT {columns} FROM jsonb_populate_record(NULL::{table}, %s::jsonb -> old.id::text)) "
-            "WHERE old.id = ANY(%s::uuid[])",
+            f"WHERE old.id = ANY(%s::{key}[])",
             [to_json({str(state["id"]): state for state in states}), array(state["id"] for state in states)],
         )
 

@@ -69,10 +69,7 @@ def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progre
 def _stored_vectors(embedder: Embedder, memories: list[Memory]) -> dict[bytes, np.ndarray]:
     """A text that is already stored needs no model call."""
     keys = slots.holders_of_text({memory.text_key for memory in memories})
-    if not keys:
-        return {}
-    stored = vectors.load(embedder.name, Memory.objects.filter(id__any=keys))
-    return {keys[memory_id]: row for memory_id, row in stored.by_id().items()}
+    return {keys[memory_id]: row for memory_id, row in vectors.of_memories(embedder.name, keys).items()}
 
 
 def nearby(entries: list[Entry], embedded: BatchVectors, k: int, floor: float) -> dict[Entry, list[Near]]:

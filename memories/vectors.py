@@ -1,6 +1,6 @@
 """Moving vectors between PostgreSQL and NumPy, in binary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -33,9 +33,6 @@ class VectorSet:
     @cached_property
     def ids(self) -> list[UUID]:
         return as_ids(self.keys)
-
-    def by_id(self) -> dict[UUID, np.ndarray]:
-        return dict(zip(self.ids, self.matrix, strict=True))
 
 
 def as_ids(keys: np.ndarray) -> list[UUID]:
@@ -111,3 +108,12 @@ def load(model: str, memories: QuerySet[Memory]) -> VectorSet:
     return VectorSet(
         np.concatenate([each.keys for each in found]), np.concatenate([each.matrix for each in found])
     )
+
+
+def of_memories(model: str, ids: Collection[UUID]) -> dict[UUID, np.ndarray]:
+    """The vectors that `model` has made for any of these memories."""
+    sql = "SELECT memory_id, vector FROM memories_embedding WHERE memory_id = ANY(%s::uuid[]) AND model = %s"
+    found: dict[UUID, np.ndarray] = {}
+    for rows in read_rows(sql, [bulk.array(ids), model]) if ids else ():
+        found.update(zip(as_ids(rows["id"]), rows["vector"].astype(np.float32), strict=True))
+    return found

@@ -122,25 +122,14 @@ def _only_negates(a: Reading, b: Reading) -> bool:
 
 def subject_names_differ(a: Reading, b: Reading) -> bool:
     """Whether each subject has a name or a number that the other sentence lacks."""
-    return bool(_own_labels(a, b) and _own_labels(b, a))
-
-
-def _own_labels(ours: Reading, theirs: Reading) -> list[str]:
-    return [
-        term
-        for term in ours.terms[: ours.verb_at]
-        if (term in ours.names or term in ours.amounts) and term not in theirs.content
-    ]
+    return not (a.labels <= b.content or b.labels <= a.content)
 
 
 def about_different_things(a: Reading, b: Reading) -> bool:
     """Whether the subjects are built alike but name different things, and do not compete for one post."""
     if not subject_names_differ(a, b):
         return False
-    kinds = [
-        {t for t in r.terms[: r.verb_at] if t in r.content and t not in r.names and t not in r.amounts}
-        for r in (a, b)
-    ]
+    kinds = a.subject - a.labels, b.subject - b.labels
     if kinds[0] != kinds[1] and (a.names | b.names) <= {*a.terms[:1], *b.terms[:1]}:
         return False  # a capital that opens a sentence is too little to go by
     if a.terms[0] in a.amounts and b.terms[0] in b.amounts:

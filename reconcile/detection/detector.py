@@ -1,8 +1,9 @@
 """The cascade for one pair of memories: rules first, then the model on what they leave open."""
 
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -32,10 +33,12 @@ WORTH_REVERSING = 0.15
 # Long passages cost more, so fewer of them are asked about.
 CHARACTERS_PER_MEMORY = 500
 LINK_COSINE = 0.78
-SENTENCE_VECTORS_KEPT = 100_000
+SENTENCE_VECTORS_KEPT = 150_000
 # Whole texts are asked about as a restatement if they are this close. Brief ones cost little.
 WHOLE_TEXT_COSINE, BRIEF_TEXT_COSINE, BRIEF_PAIR_CHARACTERS = 0.8, 0.6, 260
 RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.9, Clash.NUMBER: 0.8}
+# The older text, the newer one, and their cosine if they have vectors.
+Texts = tuple[str, str, float | None]
 
 
 class Question(NamedTuple):
@@ -71,36 +74,43 @@ class Detector:
     def __init__(self, embedder: "Embedder | None") -> None:
         self.embedder = embedder
         self._vectors: OrderedDict[str, np.ndarray] = OrderedDict()
-        self._kept = 0
 
     def sentence_vectors(self, text: str) -> np.ndarray:
-        if text not in self._vectors:
-            self.prepare([text])
-        self._vectors.move_to_end(text)
-        return self._vectors[text]
+        sentences = sentences_of(text)
+        self._embed(sentences)
+        return np.array([self._vectors[sentence] for sentence in sentences])
 
     def prepare(self, texts: Iterable[str]) -> None:
         """Embed the sentences of many texts at once, which is faster than one by one."""
+        sentences = (sentence for text in dict.fromkeys(texts) for sentence in sentences_of(text))
+        self._embed(islice(sentences, SENTENCE_VECTORS_KEPT // 2))
+
+    def adopt(self, vectors: Mapping[str, np.ndarray]) -> None:
+        """Take sentences' vectors that the embedder has already made."""
+        self._vectors.update((sentence, vector.copy()) for sentence, vector in vectors.items())
+
+    def has_vector(self, sentence: str) -> bool:
+        return sentence in self._vectors
+
+    def _embed(self, sentences: Iterable[str]) -> None:
         assert self.embedder
-        while self._kept > SENTENCE_VECTORS_KEPT:
-            self._kept -= len(self._vectors.popitem(last=False)[1])
-        wanted = {text: sentences_of(text) for text in texts if text not in self._vectors}
-        if not wanted:
-            return
-        matrix, start = self.embedder.embed([each for parts in wanted.values() for each in parts]), 0
-        for text, parts in wanted.items():
-            self._vectors[text], start = matrix[start : start + len(parts)].copy(), start + len(parts)
-        self._kept += len(matrix)
+        while len(self._vectors) > SENTENCE_VECTORS_KEPT:
+            self._vectors.popitem(last=False)
+        new: dict[str, None] = {}
+        for sentence in sentences:
+            if sentence in self._vectors:
+                self._vectors.move_to_end(sentence)
+            else:
+                new[sentence] = None
+        if new:
+            self.adopt(dict(zip(new, self.embedder.embed(list(new)), strict=True)))
 
-    def prepare_pairs(self, pairs: Iterable[tuple[str, str, float | None]]) -> None:
-        """Embed what `examine` will need for these pairs. Two single sentences need only their cosine."""
-        if self.embedder:
-            close = ((a, b) for a, b, cosine in pairs if cosine is not None)
-            long = ((a, b) for a, b in close if len(sentences_of(a)) + len(sentences_of(b)) > 2)
-            self.prepare(text for both in long for text in both)
+    def prepare_pairs(self, pairs: Iterable[Texts]) -> None:
+        if self.embedder and (texts := compared_by_sentence(pairs)):
+            self.prepare(texts)
 
-    def shortlist(self, own: str, pairs: Sequence[tuple[str, str, float | None]]) -> dict[int, Examination]:
-        """Of the memory `own`'s pairs (older, newer, cosine), those with a finding or a question, by position."""
+    def shortlist(self, own: str, pairs: Sequence[Texts]) -> dict[int, Examination]:
+        """Of the memory `own`'s pairs, those with a finding or a question, by position."""
         self.prepare_pairs(pairs)
         examined = {n: self.examine(*pair) for n, pair in enumerate(pairs)}
         cosines = sorted((cosine for _, _, cosine in pairs if cosine is not None), reverse=True)
@@ -170,6 +180,14 @@ class Detector:
         best = np.argsort(-closeness, axis=None, kind="stable")[:SENTENCE_PAIRS_ALIGNED]
         places = (divmod(place, len(theirs)) for place in best.tolist())
         return [(i, j, float(closeness[i, j])) for i, j in places if closeness[i, j] >= LEAST_COSINE]
+
+
+def compared_by_sentence(pairs: Iterable[Texts]) -> dict[str, None]:
+    """The texts whose sentences need vectors. Two single sentences need only their cosine."""
+    close = ((a, b) for a, b, cosine in pairs if cosine is not None)
+    return {
+        text: None for a, b in close if len(sentences_of(a)) + len(sentences_of(b)) > 2 for text in (a, b)
+    }
 
 
 def _likeness(a: Reading, b: Reading) -> float:

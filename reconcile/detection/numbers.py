@@ -27,12 +27,15 @@ _SPELT = re.compile(
     rf"(?:(?: and)? {_UNDER_100}(?: {_SCALE}){{0,2}}){{0,3}}|{_UNDER_100})",
     re.IGNORECASE,
 )
+# Many times quicker than _SPELT at finding that a text has none.
+_NUMBER_WORD = re.compile("|".join([*SMALL, *TENS, *SCALES]))
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3}){1,6}(?![\d,]\d|\d)")
 
 
 def in_digits(text: str) -> str:
     """`text` with "twenty-five", "a dozen" and "1,500" written as 25, 12 and 1500."""
-    return _SPELT.sub(_spelt_value, _GROUPED.sub(lambda found: found[0].replace(",", ""), text))
+    text = _GROUPED.sub(lambda found: found[0].replace(",", ""), text)
+    return _SPELT.sub(_spelt_value, text) if _NUMBER_WORD.search(text.casefold()) else text
 
 
 def _spelt_value(found: re.Match[str]) -> str:

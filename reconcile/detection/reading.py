@@ -19,6 +19,8 @@ from reconcile.detection.amounts import Amount, amount_at, plain_amounts
 
 Result = TypeVar("Result")
 SHORT_TEXT = 1000
+# A block of a scan reads about 10,000 memories and their sentences.
+SHORT_TEXTS_KEPT, LONG_TEXTS_KEPT, WORDS_KEPT = 24_000, 64, 50_000
 LONGEST_SUBJECT, PLAIN_SUBJECT = 16, 5
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
@@ -42,7 +44,9 @@ _CONTRACTIONS = [
         (r" & ", " and "),
     )
 ]
+_MAY_CONTRACT = re.compile("'|cannot|not even|used to| & ")
 _PLAIN_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
+_DATE = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.]\d{2,4}")
 _LABEL_A = re.compile(r"\w A\b")
 # A line that goes on in lower case was only wrapped.
 _LINE_END = re.compile(r"\n(?![ \t]{0,16}[a-z])")
@@ -78,6 +82,18 @@ class Reading:
         return 0
 
     @cached_property
+    def subject(self) -> frozenset[str]:
+        """The terms of content before the verb."""
+        return self.content.intersection(self.terms[: self.verb_at])
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The names and numbers before the verb."""
+        return frozenset(
+            term for term in self.terms[: self.verb_at] if term in self.names or term in self.amounts
+        )
+
+    @cached_property
     def is_past(self) -> bool:
         """Whether its first verb is in the past tense."""
         for word, term in zip(self.words, self.terms, strict=True):
@@ -106,10 +122,11 @@ def _is_date(word: str, term: str, names: frozenset[str]) -> bool:
         word in english.WEEKDAYS
         or word in english.SEASONS
         or word in english.RELATIVE_DAYS
-        or bool(re.fullmatch(r"(?:19|20)\d\d(?:[-/]\d\d?){0,2}|\d\d?[-/.]\d\d?[-/.]\d{2,4}", word))
+        or bool(_DATE.fullmatch(word))
     )
 
 
+@lru_cache(maxsize=WORDS_KEPT)
 def stem(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english")
@@ -118,7 +135,7 @@ def stem(word: str) -> str:
 
 def _remembered(function: Callable[[str], Result]) -> Callable[[str], Result]:
     """Keeps the results for many short texts and a few long ones, so that memory stays bounded."""
-    short, long = lru_cache(maxsize=8192)(function), lru_cache(maxsize=64)(function)
+    short, long = lru_cache(maxsize=SHORT_TEXTS_KEPT)(function), lru_cache(maxsize=LONG_TEXTS_KEPT)(function)
     return lambda text: short(text) if len(text) <= SHORT_TEXT else long(text)
 
 
@@ -167,7 +184,7 @@ def read(text: str) -> Reading:
 
 def _tokens(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
-    for contraction, full in _CONTRACTIONS:
+    for contraction, full in _CONTRACTIONS if _MAY_CONTRACT.search(text.casefold()) else ():
         text = contraction.sub(full, text)
     tokens: list[str] = []
     for token in _TOKEN.findall(plain_amounts(text)):

@@ -26,7 +26,6 @@ def pair_features(a: Reading, b: Reading, cosine: float) -> Features:
     words = {*a.words, *b.words}
     kinds_a = {amount.kind for term, amount in a.amounts.items() if term not in b.amounts}
     kinds_b = {amount.kind for term, amount in b.amounts.items() if term not in a.amounts}
-    subjects = [r.content.intersection(r.terms[: r.verb_at]) for r in (a, b)]
     gap = alignment.gap_between(a, b)
     in_line = (gap.start + len(a.words) - gap.end_a) / max(1, min(len(a.words), len(b.words)))
     return {
@@ -40,7 +39,7 @@ def pair_features(a: Reading, b: Reading, cosine: float) -> Features:
         "overlap": shared / max(1, min(len(a.content), len(b.content))),
         "shared_words": min(shared, 3) / 3,
         "shared_name": bool(a.names & b.names),
-        "same_subject": bool(subjects[0]) and subjects[0] == subjects[1],
+        "same_subject": bool(a.subject) and a.subject == b.subject,
         "subject_names_differ": alignment.subject_names_differ(a, b),
         "amounts_differ": bool(kinds_a & kinds_b),
         "one_has_amount": bool(a.amounts) != bool(b.amounts),

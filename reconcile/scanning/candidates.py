@@ -40,7 +40,7 @@ class Neighbourhood:
 
     def candidates(self, memories: Sequence[Memory], detector: Detector) -> dict[UUID, Candidates]:
         """For each memory, its candidates and their cosines. A cosine is None where vectors say nothing."""
-        own = self._vectors_of([memory.id for memory in memories])
+        own = vectors.of_memories(self.model, [memory.id for memory in memories])
         self.lacks_vector.update(memory.id for memory in memories if memory.id not in own)
         embedder = detector.embedder
         usable = {
@@ -53,8 +53,8 @@ class Neighbourhood:
         for workspace, group in by_workspace.items():
             self._add_nearest(found, workspace, [m for m in group if m.id in usable], usable, detector)
             self._add_by_words(found, workspace, group, usable.keys())
-        theirs = self._vectors_of(
-            {other for each in usable for other, cosine in found[each].items() if cosine is None}
+        theirs = vectors.of_memories(
+            self.model, {other for each in usable for other, cosine in found[each].items() if cosine is None}
         )
         for each, vector in usable.items():
             for other in [
@@ -62,11 +62,6 @@ class Neighbourhood:
             ]:
                 found[each][other] = float(vector @ theirs[other])
         return found
-
-    def _vectors_of(self, ids: Collection[UUID]) -> dict[UUID, np.ndarray]:
-        if not ids:
-            return {}
-        return vectors.load(self.model, Memory.objects.filter(id__any=ids)).by_id()
 
     def _add_nearest(
         self,

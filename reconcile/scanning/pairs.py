@@ -5,17 +5,20 @@ from uuid import UUID
 
 from django.db import transaction
 
-from memories import bulk, windows
+from memories import bulk, vectors, windows
+from memories.indexing import text_for_vector
 from memories.models import Memory
-from reconcile.detection.detector import Detector, decide
+from reconcile.detection.detector import Detector, Texts, compared_by_sentence, decide
 from reconcile.detection.judge import Judge
-from reconcile.detection.reading import read
+from reconcile.detection.reading import read, sentences_of
 from reconcile.detection.verdicts import Verdict
 from reconcile.models import Comparison, Pair
-from reconcile.scanning.candidates import Neighbourhood
+from reconcile.scanning.candidates import Candidates, Neighbourhood
 
 Stage = Comparison.Stage
-_COLUMNS = ("id", "workspace", "body", "created_at", "valid_from", "valid_until")
+# The older memory, the newer one and their cosine.
+Compared = tuple[Memory, Memory, float | None]
+_COLUMNS = ("id", "workspace", "claim", "body", "created_at", "valid_from", "valid_until")
 
 
 def pair_up(
@@ -27,17 +30,12 @@ def pair_up(
     own = [memories[each] for each in ids if each in memories]
     candidates = neighbourhood.candidates(own, detector)
     memories |= _load({other for found in candidates.values() for other in found} - memories.keys())
+    found = {memory: _with_each(memory, candidates[memory.id], memories) for memory in own}
+    _prepare([each for line in found.values() for each in line], detector)
     pairs: list[Pair] = []
-    for memory in own:
-        found = [
-            (*in_order(memory, memories[other]), cosine)
-            for other, cosine in candidates[memory.id].items()
-            if other in memories
-        ]
-        found = [each for each in found if windows.overlap(each[0], each[1])]
-        texts = [(older.body, newer.body, cosine) for older, newer, cosine in found]
-        for n, examined in detector.shortlist(memory.body, texts).items():
-            older, newer, cosine = found[n]
+    for memory, line in found.items():
+        for n, examined in detector.shortlist(memory.body, _texts(line)).items():
+            older, newer, cosine = line[n]
             pairs.append(
                 new_pair(older.id, newer.id, cosine, examined.verdict, waiting=bool(examined.questions))
             )
@@ -55,8 +53,36 @@ def pair_up(
                 Comparison.objects.filter(memory__any=chosen).update(stage=stage)
 
 
+def _with_each(memory: Memory, candidates: Candidates, memories: dict[UUID, Memory]) -> list[Compared]:
+    others = ((memories.get(other), cosine) for other, cosine in candidates.items())
+    return [
+        (*in_order(memory, other), cosine)
+        for other, cosine in others
+        if other and windows.overlap(memory, other)
+    ]
+
+
+def _texts(pairs: Iterable[Compared]) -> list[Texts]:
+    return [(older.body, newer.body, cosine) for older, newer, cosine in pairs]
+
+
+def _prepare(pairs: Sequence[Compared], detector: Detector) -> None:
+    """Get the vectors of all their sentences at once. A memory of one sentence has its own in the store."""
+    if not detector.embedder or not (texts := compared_by_sentence(_texts(pairs))):
+        return
+    lacking = {text for text in texts if sentences_of(text) == (text,) and not detector.has_vector(text)}
+    bodies = {
+        m.id: m.body for pair in pairs for m in pair[:2] if m.body in lacking and text_for_vector(m) == m.body
+    }
+    stored = vectors.of_memories(detector.embedder.name, bodies)
+    detector.adopt({bodies[memory_id]: vector for memory_id, vector in stored.items()})
+    detector.prepare(texts)
+
+
 def _load(ids: Iterable[UUID]) -> dict[UUID, Memory]:
-    return {memory.id: memory for memory in Memory.objects.comparable().filter(id__any=ids).only(*_COLUMNS)}
+    """With only the columns that a comparison reads."""
+    rows = Memory.objects.comparable().filter(id__any=ids).values(*_COLUMNS)
+    return {row["id"]: bulk.unsaved(Memory, **row) for row in rows}
 
 
 def in_order(a: Memory, b: Memory) -> tuple[Memory, Memory]:
@@ -80,8 +106,14 @@ def new_pair(
     waiting: bool = False,
     model: str = "",
 ) -> Pair:
-    return Pair(
-        older_id=older, newer_id=newer, cosine=cosine, waiting=waiting, **_columns_of(verdict), model=model
+    return bulk.unsaved(
+        Pair,
+        older_id=older,
+        newer_id=newer,
+        cosine=cosine,
+        waiting=waiting,
+        **_columns_of(verdict),
+        model=model,
     )
 
 
@@ -109,9 +141,9 @@ def judge_pairs(pairs: Sequence[Pair], detector: Detector, judge: Judge) -> None
     """Ask the model, outside any transaction, and save its verdicts."""
     memories = _load({each for pair in pairs for each in (pair.older_id, pair.newer_id)})
     pairs = [pair for pair in pairs if pair.older_id in memories and pair.newer_id in memories]
-    texts = [(memories[pair.older_id].body, memories[pair.newer_id].body, pair.cosine) for pair in pairs]
-    detector.prepare_pairs(texts)
-    examinations = [detector.examine(*each) for each in texts]
+    compared = [(memories[pair.older_id], memories[pair.newer_id], pair.cosine) for pair in pairs]
+    _prepare(compared, detector)
+    examinations = [detector.examine(*each) for each in _texts(compared)]
     states = [
         {
             "id": pair.id,
@@ -121,10 +153,4 @@ def judge_pairs(pairs: Sequence[Pair], detector: Detector, judge: Judge) -> None
         }
         for pair, examined, verdict in zip(pairs, examinations, decide(judge, examinations), strict=True)
     ]
-    if states:
-        assignments = ", ".join(f"{column} = new.{column}" for column in states[0] if column != "id")
-        bulk.fetch(
-            f"UPDATE reconcile_pair old SET {assignments} FROM json_populate_recordset(NULL::reconcile_pair, %s) new "
-            "WHERE old.id = new.id AND old.id = ANY(%s::bigint[])",
-            [bulk.to_json(states), [pair.id for pair in pairs]],
-        )
+    bulk.update(Pair, states)
