@@ -1,0 +1,99 @@
+"""A large batch is stored and embedded on several threads, with the results of a small one."""
+
+import numpy as np
+import pytest
+from django.db import IntegrityError
+
+from memories import bulk, indexing, journal, lookups, vectors
+from memories.embedder import Embedder, load_embedder
+from memories.models import Backlog, Change, Embedding, Lookup, Memory, Mention
+from memories.terms import text_terms
+from reconcile.models import Side
+from tests.support import write
+
+pytestmark = pytest.mark.usefixtures("store")
+
+OPS = [
+    {"body": f"The keeper of lock {n // 2} is Zoë Öst{n % 9}.", "entity": 'tool:a "b" \\c', "tag": "東京"}
+    for n in range(journal.WRITE_BEHIND_AFTER + 20)
+]
+
+
+@pytest.fixture
+def embedded_texts(embedder, monkeypatch):
+    texts, embed = [], Embedder.embed
+    monkeypatch.setattr(indexing, "CHUNK", 200)
+    monkeypatch.setattr(
+        Embedder, "embed", lambda self, some, *rest: texts.extend(some) or embed(self, some, *rest)
+    )
+    return texts
+
+
+def derived(workspace):
+    return [
+        sorted(model.objects.filter(memory__workspace=workspace).values_list("memory__body", *columns))
+        for model, columns in (
+            (Lookup, ["terms"]),
+            (Mention, ["entity__type", "entity__name"]),
+            (Side, ["value"]),
+        )
+    ]
+
+
+def test_one_large_batch_derives_what_small_ones_do():
+    write(*(op | {"workspace": "large"} for op in OPS))
+    for start in range(0, len(OPS), 131):
+        write(*(op | {"workspace": "small"} for op in OPS[start : start + 131]))
+    assert derived("large") == derived("small")
+    assert [len(rows) for rows in derived("large")] == [len(OPS), 2 * len(OPS), len(OPS)]
+
+
+@pytest.mark.parametrize("body", ["Zoë's kilns in 東京 run C++ and C#, à 1,5 ºC.", "?!"])
+def test_terms_are_stored_as_postgresql_would_build_them(body):
+    write(body)
+    same = "SELECT terms = array_to_tsvector(%s::text[]) FROM memories_lookup"
+    assert bulk.fetch(same, [list(text_terms(body))]) == [(True,)]
+
+
+@pytest.mark.parametrize("texts", [['a "b"', "c\\", "NULL", "", " {d,e} ", "é語'%s"], ["line\nbreak", "\t"]])
+def test_any_text_survives_in_an_array(texts):
+    assert bulk.fetch("SELECT %s::text[]", [bulk.array(texts)]) == [(texts,)]
+
+
+def test_a_write_that_fails_on_the_other_thread_fails_the_whole_batch(monkeypatch):
+    write_lookups = lookups._write_lookups
+    with monkeypatch.context() as patch, pytest.raises(IntegrityError, match="memories_lookup_pkey"):
+        patch.setattr(lookups, "_write_lookups", lambda memories: write_lookups([*memories, memories[0]]))
+        write(*OPS)
+    assert not Memory.objects.exists() and not Change.objects.exists()
+    assert write(*OPS).summary.written == len(OPS)
+
+
+def test_each_text_is_embedded_once_and_gets_its_own_vector(embedded_texts):
+    write(OPS[7])
+    write(*OPS, OPS[0])
+    write(*OPS)
+    assert sorted(embedded_texts) == sorted(op["body"] for op in OPS)
+    sample, model = list(Memory.objects.order_by("id"))[::40], load_embedder()
+    stored = vectors.of_memories(model.name, [memory.id for memory in sample])
+    assert np.array_equal([stored[m.id] for m in sample], model.embed([m.body for m in sample]))
+
+
+def test_a_model_that_fails_midway_loses_no_memory(embedded_texts, monkeypatch):
+    load_embedder()
+    pooled = Embedder._pooled
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            Embedder, "_pooled", lambda self, ids: pooled(self, ids) if len(embedded_texts) <= 200 else 1 / 0
+        )
+        report = write(*OPS)
+    assert report.summary.written == len(OPS) and "keyword only" in report.notes[0]
+    assert (Embedding.objects.count(), Backlog.objects.count()) == (200, len(OPS) - 200)
+    indexing.index_backlog()
+    assert Embedding.objects.count() == len(OPS)
+
+
+def test_a_checked_write_stores_its_vectors_with_it(embedded_texts, monkeypatch):
+    monkeypatch.setattr(indexing, "index_backlog", lambda **_: indexing.IndexReport(0, 0, None))
+    write(*OPS[:4], OPS[0], detect_near_duplicates=True, consolidate="last-wins")
+    assert Embedding.objects.count() == Memory.objects.count() > 2 and not Backlog.objects.exists()
