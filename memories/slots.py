@@ -42,16 +42,24 @@ def active_in(slots: Collection[bytes | None], excluding: Collection[UUID] = ())
     return _active_by("slot", slots, excluding)
 
 
-def rivals_in(slots: Collection[bytes | None]) -> list[Memory]:
-    """Enough of each slot's newest active memories for `Rivals`, so that a long list does not slow a write."""
+def newest_in(slots: Collection[bytes | None], excluding: Collection[UUID] = ()) -> list[Memory]:
+    """Up to NEWEST_READ active memories of each slot, so that a long one does not slow a write."""
     sql = """
-        SELECT * FROM (
-            SELECT m.*, row_number() OVER (PARTITION BY l.slot ORDER BY m.created_at DESC, m.id DESC) AS place
-            FROM memories_memory m JOIN memories_lookup l ON l.memory_id = m.id
-            WHERE m.status = 'active' AND l.slot = ANY(%s::bytea[])
-        ) ranked WHERE place <= %s
+        SELECT * FROM memories_memory WHERE id = ANY(ARRAY(
+            SELECT id FROM (
+                SELECT m.id, row_number() OVER (PARTITION BY l.slot ORDER BY m.created_at DESC, m.id DESC) AS place
+                FROM memories_memory m JOIN memories_lookup l ON l.memory_id = m.id
+                WHERE m.status = 'active' AND l.slot = ANY(%s::bytea[]) AND m.id <> ALL(%s::uuid[])
+            ) ranked WHERE place <= %s
+        ))
     """
-    newest = list(Memory.objects.raw(sql, [bulk.array(slots), NEWEST_READ])) if slots else []
+    params = [bulk.array(slots), bulk.array(excluding), NEWEST_READ]
+    return list(Memory.objects.raw(sql, params)) if slots else []
+
+
+def rivals_in(slots: Collection[bytes | None]) -> list[Memory]:
+    """Enough of each slot's active memories for `Rivals`."""
+    newest = newest_in(slots)
     unanimous = [
         slot
         for slot, group in by_slot(newest).items()

@@ -33,6 +33,10 @@ def overlap(a: Memory, b: Memory) -> bool:
     return max(a.valid_from, b.valid_from) < min(end_of(a), end_of(b))
 
 
+def contains(outer: Memory, inner: Memory) -> bool:
+    return outer.valid_from <= inner.valid_from and end_of(inner) <= end_of(outer)
+
+
 def stands_for(kept: Memory, copy: Memory, now: datetime) -> bool:
     """Whether a copy of the same text can be dropped: `kept` is true at the last time that it speaks of."""
     if copy.valid_until is not None:

@@ -1,9 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import pytest
 from django.db import connection
 
-from memories import reading
+from memories import reading, slots
 from memories.errors import WrongState
 from memories.models import Memory
 from reconcile.inbox.answering import answer_item, answer_many
@@ -203,3 +204,32 @@ def test_a_slot_can_be_marked_from_a_possible_contradiction_too(cli):
     assert cli("conflicts", "resolve", Item.objects.get().id, "keep_both", "--several-values").status == 0
     write("Tavi is allergic to nickel.", consolidate="last-wins")
     assert len(active_texts()) == 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_long_slot_is_filed_as_if_it_were_read_in_full(monkeypatch, seed):
+    def filed(workspace):
+        random = Random(seed)
+        for number in range(30):
+            start = random.choice([None, None, None, 2001, 2010, 2090])
+            window = (
+                {"valid_from": f"{start}-01-01", "valid_until": f"{start + random.randrange(12)}-01-01"}
+                if start
+                else {}
+            )
+            write({"body": f"The capital of Ruritania is Town {number}.", "workspace": workspace} | window)
+        items = Item.objects.filter(workspace=workspace).order_by("id")
+        return [(item.moot, sorted(item.sides.values_list("memory__body", flat=True))) for item in items]
+
+    monkeypatch.setattr(slots, "NEWEST_READ", 3)
+    in_part = filed("part")
+    monkeypatch.setattr(slots, "NEWEST_READ", 100)
+    assert in_part == filed("full") and max(len(sides) for _, sides in in_part) > 10
+
+
+def test_one_more_value_reads_only_the_newest_of_a_long_slot(monkeypatch):
+    write(*(f"The capital of Ruritania is Town {number}." for number in range(100)))
+    read, from_db = [], Memory.from_db
+    monkeypatch.setattr(Memory, "from_db", lambda *row: read.append(row) or from_db(*row))
+    write("The capital of Ruritania is Strelsau.")
+    assert len(read) == slots.NEWEST_READ and Item.objects.get().sides.count() == 101

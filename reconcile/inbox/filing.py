@@ -79,15 +79,36 @@ def slot_sides(item_id: UUID, memories: Iterable[Memory]) -> list[Side]:
     ]
 
 
+def _joining_at_once(newest: dict[bytes | None, list[Memory]], created: list[Memory]) -> Iterator[Side]:
+    """A memory whose window lies within that of a pending conflict's side clashes with nothing outside it.
+
+    So a slot with thousands of values need not be read for each one more.
+    """
+    record = Record([memory.id for group in newest.values() for memory in group])
+    several_valued = slots.several_valued(newest.keys())
+    for slot, group in slots.by_slot(created).items():
+        if slot in several_valued or any(map(windows.is_empty, group)):
+            continue
+        around = [side.id for side in newest[slot] if all(windows.contains(side, memory) for memory in group)]
+        if pending := [a.id for a in record.with_any(around) if a.is_slot and a.is_open and not a.is_moot]:
+            yield from slot_sides(max(pending), group)
+
+
 def file_slot_conflicts(created: Sequence[Memory]) -> None:
     """These need no undo entry: when the write is undone, they close themselves."""
     # A list files nothing, so however long it is, it is not read.
     new = {memory.id: memory for memory in created if _has_one_value(memory)}
     if not new:
         return
-    peers = slots.active_in({memory.slot for memory in new.values()}, excluding=new)
-    items, sides, joined = [], [], []
-    for clash in unsettled_clashes([*peers, *new.values()]):
+    peers = slots.by_slot(slots.newest_in({memory.slot for memory in new.values()}, excluding=new))
+    long = {slot: newest for slot, newest in peers.items() if len(newest) == slots.NEWEST_READ}
+    sides = list(_joining_at_once(long, [memory for memory in new.values() if memory.slot in long]))
+    placed = {side.memory_id for side in sides}
+    rest = [memory for memory in new.values() if memory.id not in placed] if placed else list(new.values())
+    older = slots.active_in({memory.slot for memory in rest if memory.slot in long}, excluding=new)
+    older += [memory for slot, group in peers.items() if slot not in long for memory in group]
+    items, joined = [], []
+    for clash in unsettled_clashes([*older, *rest]):
         if not any(memory.id in new for memory in clash.unlisted):
             continue
         if clash.open_item:
