@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
 from uuid import UUID
 
 from memories import drafts, limits, retiring, slots, windows
-from memories.consolidation import consolidate, reaches_into_history
+from memories.consolidation import consolidate, past_versions, reaches_into_history
 from memories.errors import Forbidden, InvalidInput, InvalidMemory, MemwebError, PathTaken, TooLarge
 from memories.fields import validated
 from memories.journal import Journal, recording
@@ -273,7 +274,17 @@ def _consolidate(
         for slot, group in contested.items()
         if len(group) > 1 or reaches_into_history([group[0].memory], active[slot], journal.now)
     ]
-    history = slots.by_slot(slots.superseded_in(with_history))
+    # These agree with what is active. One that an earlier run put into history must not come back beside it.
+    agreeing = {
+        slot: [entry for entry in group if _states_another_period(entry.memory, active[slot], journal.now)]
+        for slot, group in groups.items()
+        if slot not in contested
+    }
+    history = slots.by_slot(slots.superseded_in([*with_history, *filter(agreeing.get, agreeing)]))
+    for slot, group in agreeing.items():
+        past = past_versions([entry.memory for entry in group], history[slot])
+        for entry in group:
+            entry.stored, entry.result.deduped = past.get(entry.memory), entry.memory in past
     created = []
     for slot, (first, *later) in contested.items():
         ops = [entry.memory for entry in (first, *later)]
@@ -285,6 +296,13 @@ def _consolidate(
         for entry in later:
             entry.stored, entry.result.consolidated_into = outcome.memory, first.result.index
     return created
+
+
+def _states_another_period(memory: Memory, active: list[Memory], now: datetime) -> bool:
+    states_period = memory.dated or memory.valid_until is not None
+    return (
+        states_period and bool(active) and not any(windows.stands_for(each, memory, now) for each in active)
+    )
 
 
 def _store_or_dedupe(journal: Journal, entries: list[Entry], active: list[Memory]) -> list[Memory]:

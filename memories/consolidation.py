@@ -71,14 +71,27 @@ def consolidate(
     return Consolidated(stored[-1], False, [], None)
 
 
+def past_versions(ops: list[Memory], history: list[Memory]) -> dict[Memory, Memory]:
+    """The ops that state a window which a superseded memory of their text was written with, and those memories."""
+    starts = {_version(memory): memory for memory in history if memory.dated}
+    ends = {(memory.text_key, memory.valid_until): memory for memory in history if not memory.dated}
+    found = {
+        op: starts.get(_version(op)) if op.dated else ends.get((op.text_key, op.valid_until)) for op in ops
+    }
+    return {op: memory for op, memory in found.items() if memory}
+
+
 def _unheard(ops: list[Memory], known: dict[tuple[object, ...], Memory]) -> list[Memory]:
     """The ops that the slot has no version of. One that only repeats the op before it never got its own."""
     unheard = []
     before: Memory | None = None
     stored: Memory | None = None
+    heard = {known[version].id for version in map(_version, ops) if version in known}
     for op in _in_order(ops, set()):
         is_repeat = before is not None and _repeats(before, op)
-        is_covered = stored is not None and (not op.dated or op.valid_from <= windows.end_of(stored))
+        is_covered = stored is not None and (
+            not op.dated or op.valid_from <= windows.end_of(stored) or stored.superseded_by_id in heard
+        )
         stored = known.get(_version(op)) or (stored if is_repeat and is_covered else None)
         if stored is None:
             unheard.append(op)

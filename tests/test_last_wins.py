@@ -61,6 +61,7 @@ def test_ops_of_one_slot_give_one_memory_at_the_first_index():
         [desk("A"), desk("B", "2020-01-01")],
         [desk("A", "2020-01-01"), desk("B", "2021-01-01"), desk("A", "2022-01-01")],
         [desk("A") | {"path": "a"}, desk("B") | {"path": "b"}],
+        [desk("A", "2095-01-01"), desk("A", "2005-01-01"), desk("B")],
     ],
 )
 def test_running_the_same_batch_again_changes_nothing(ops):
@@ -68,6 +69,15 @@ def test_running_the_same_batch_again_changes_nothing(ops):
     before = everything()
     assert last_wins(*ops).summary.deduped == 1
     assert everything() == before
+
+
+def test_a_rerun_does_not_bring_back_a_past_period_of_the_active_value():
+    last_wins(desk("A"))
+    ops = [desk("B", "2005-01-01") | {"valid_until": "2007-01-01"}, desk("B")]
+    last_wins(*ops)
+    before = everything()
+    assert last_wins(*ops).summary.written == 0
+    assert everything() == before and values(active_texts()) == "B"
 
 
 def test_every_active_value_is_superseded():
