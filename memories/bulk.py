@@ -13,6 +13,7 @@ import orjson
 from django.db import connection, models, transaction
 from django.db.backends.utils import CursorWrapper
 from django.db.models.base import ModelState
+from psycopg import Copy
 
 from memories import write_behind
 
@@ -59,6 +60,17 @@ def fetch(sql: str, params: Any = None) -> list[tuple[Any, ...]]:
 
 
 @contextmanager
+def fetching_binary(sql: str, params: Any) -> Iterator[Copy]:
+    """For megabytes of result, which `fetch` would get as text."""
+    with (
+        connection.wrap_database_errors,
+        connection.cursor() as cursor,
+        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT BINARY)", params) as copy,
+    ):
+        yield copy
+
+
+@contextmanager
 def snapshot() -> Iterator[None]:
     """Every query inside sees the store as it stood at one instant, and holds up no writer."""
     with transaction.atomic(durable=True):
@@ -75,7 +87,7 @@ def array(values: Iterable[Any]) -> str | list[Any]:
     values = list(values)
     kinds = set(map(type, values))
     # JSON and PostgreSQL quote printable text alike.
-    if kinds <= {UUID} or (kinds == {str} and "".join(values).isprintable()):
+    if kinds <= {UUID} or kinds == {int} or (kinds == {str} and "".join(values).isprintable()):
         return "{" + to_json(values)[1:-1] + "}"
     if kinds == {bytes}:
         return r"{\\x" + r",\\x".join(map(bytes.hex, values)) + "}"

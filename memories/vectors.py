@@ -9,7 +9,6 @@ from uuid import UUID
 
 import numpy as np
 import orjson
-from django.db import connection
 from django.db.models import QuerySet
 
 from memories import bulk
@@ -76,11 +75,7 @@ def read_rows(sql: str, params: Any, between: Sequence[tuple[str, str]] = ()) ->
     fields: list[tuple[Any, ...]] = [("", "V6"), ("id", KEY)]
     fields += [part for column in between for part in (("", "V4"), column)] + [("", "V8")]
     vector_at = np.dtype(fields).itemsize
-    with (
-        connection.wrap_database_errors,
-        connection.cursor() as cursor,
-        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT BINARY)", params) as copy,
-    ):
+    with bulk.fetching_binary(sql, params) as copy:
         # PostgreSQL sends one row a message, the first behind the header; the trailer comes last.
         messages, skip = iter(copy), _COPY_HEADER_BYTES
         while chunk := b"".join(islice(messages, ROWS_PER_READ))[skip:]:

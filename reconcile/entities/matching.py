@@ -16,6 +16,7 @@ CERTAIN = 1.0
 # A short form that fits more names than this is a common word, and no question about it can be answered.
 MOST_RIVALS = 8
 LONGEST_COMPARED = 60
+PREFILTER_BITS = 20
 
 
 class Blocks(NamedTuple):
@@ -117,10 +118,12 @@ def _questions(names: Sequence[Name], heads: list[int]) -> Iterator[Match]:
 
 def are_among(blocks: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """As np.isin, which is several times slower on hashes."""
-    if not len(wanted):
-        return np.zeros(len(blocks), bool)
-    wanted = np.sort(wanted)
-    return wanted[np.searchsorted(wanted[:-1], blocks)] == blocks
+    seen = np.zeros(1 << PREFILTER_BITS, bool)
+    seen[wanted >> 32 - PREFILTER_BITS] = True
+    found = seen[blocks >> 32 - PREFILTER_BITS]
+    wanted, likely = np.sort(wanted), blocks[found]
+    found[found] = wanted[np.searchsorted(wanted[:-1], likely)] == likely
+    return found
 
 
 def _candidates(names: Sequence[Name], heads: list[int]) -> list[tuple[int, int]]:

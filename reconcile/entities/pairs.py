@@ -12,7 +12,6 @@ from reconcile.entities.matching import CERTAIN, Name, are_among, matches, name_
 from reconcile.models import Finding, NameBlocks, NamePair
 
 NAMES_PER_TRANSACTION = 60_000
-ANALYZE_AFTER = 1000
 
 # A name that is known only from writes that were undone is left alone.
 _IN_USE = """(
@@ -37,8 +36,7 @@ def match_new_names(progress: Callable[[int, int], None]) -> None:
     for done in range(0, total, NAMES_PER_TRANSACTION):
         progress(done, total)
         _match_some()
-    if total >= ANALYZE_AFTER:
-        bulk.fetch("ANALYZE (SKIP_LOCKED) reconcile_nameblocks (entity_id), reconcile_namepair")
+    bulk.refresh_statistics(total, "reconcile_nameblocks (entity_id)", "reconcile_namepair")
     progress(total, total)
 
 
@@ -74,30 +72,32 @@ def _match_some() -> None:
 
 def _old_neighbours(new: list[Name], workspaces: Collection[str]) -> list[tuple[UUID, str, Name]]:
     """The matched names that share a block with a new one, oldest first."""
-    stored = bulk.fetch(
-        "SELECT e.id, own, parts FROM reconcile_nameblocks JOIN memories_entity e ON e.id = entity_id "
-        "WHERE e.workspace = ANY(%s)",
-        [list(workspaces)],
-    )
-    if not stored:
+    # Joined into one value a column, since a row for each name would cost more than matching the new ones.
+    stored = """
+        SELECT string_agg(uuid_send(e.id), ''), string_agg(own, ''), string_agg(int4send(length(own) / 4), ''),
+            string_agg(parts, ''), string_agg(int4send(length(parts) / 4), '')
+        FROM reconcile_nameblocks JOIN memories_entity e ON e.id = entity_id WHERE e.workspace = ANY(%s)
+    """
+    with bulk.fetching_binary(stored, [list(workspaces)]) as copy:
+        [(ids, stored_own, own_sizes, stored_parts, part_sizes)] = copy.rows()
+    if not ids:
         return []
 
-    def sharing(column: int, wanted: np.ndarray) -> tuple[set[int], np.ndarray]:
+    def sharing(joined: bytes, sizes: bytes, wanted: np.ndarray) -> tuple[set[int], np.ndarray]:
         """The rows that have a wanted block in this column, and those blocks."""
-        blocks = np.frombuffer(b"".join([row[column] for row in stored]), np.uint32)
-        ends = np.cumsum([len(row[column]) // 4 for row in stored])
+        blocks, ends = np.frombuffer(joined, np.uint32), np.cumsum(np.frombuffer(sizes, ">i4"))
         hits = np.flatnonzero(are_among(blocks, wanted))
         return set(np.searchsorted(ends, hits, side="right").tolist()), blocks[hits]
 
     own = np.frombuffer(b"".join(name.blocks.own for name in new), np.uint32)
     parts = np.frombuffer(b"".join(name.blocks.parts for name in new), np.uint32)
-    owners, owned = sharing(1, np.concatenate([own, parts]))
+    owners, owned = sharing(stored_own, own_sizes, np.concatenate([own, parts]))
     # These include the other long names that an old short name fits, which lower the rank of its questions.
-    guests, _ = sharing(2, np.concatenate([own, owned]))
+    guests, _ = sharing(stored_parts, part_sizes, np.concatenate([own, owned]))
     rows = bulk.fetch(
         "SELECT id, workspace, name, type FROM memories_entity e "
         f"WHERE id = ANY(%s::uuid[]) AND {_IN_USE.format('e')} ORDER BY e.id",
-        [bulk.array(stored[row][0] for row in owners | guests)],
+        [bulk.array(UUID(bytes=ids[16 * row : 16 * row + 16]) for row in owners | guests)],
     )
     return [(entity, workspace, name_of(name, kind, is_new=False)) for entity, workspace, name, kind in rows]
 

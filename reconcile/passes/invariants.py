@@ -51,10 +51,13 @@ def _still_active(context: RunContext) -> Iterator[Finding]:
 
 
 def _duplicates(context: RunContext) -> Iterator[Finding]:
+    # Grouped before the join, which leaves little to join.
     keys = bulk.fetch(
         """
-        SELECT text_key FROM memories_lookup l JOIN memories_memory m ON m.id = l.memory_id
-        WHERE m.status = 'active' GROUP BY text_key HAVING count(*) > 1
+        SELECT text_key FROM memories_lookup l
+        WHERE text_key IN (SELECT text_key FROM memories_lookup GROUP BY 1 HAVING count(*) > 1)
+            AND (SELECT status FROM memories_memory WHERE id = l.memory_id) = 'active'
+        GROUP BY text_key HAVING count(*) > 1
         """
     )
     active = [m for m in slots.active_with_text([key for (key,) in keys]) if m.id not in context.gone]
@@ -71,11 +74,24 @@ def _duplicates(context: RunContext) -> Iterator[Finding]:
 
 
 def _unrecorded_clashes(context: RunContext) -> Iterator[Finding]:
+    # Most slots with several memories have an item with just those sides, which a sum of their ids' hashes shows.
+    doubtful = bulk.fetch(
+        """
+        SELECT slot FROM (
+            SELECT slot, sum(uuid_hash(memory_id)) FROM memories_lookup WHERE slot IS NOT NULL
+            GROUP BY slot HAVING count(*) > 1
+            EXCEPT
+            SELECT item.slot, sides.sum FROM reconcile_item item JOIN (
+                SELECT item_id, sum(uuid_hash(memory_id)) FROM reconcile_side GROUP BY item_id
+            ) sides ON sides.item_id = item.id WHERE item.status <> 'withdrawn'
+        ) unmatched
+        """
+    )
     crowded = bulk.fetch(
         """
         WITH member AS (
             SELECT l.slot, m.id, m.claim FROM memories_lookup l JOIN memories_memory m ON m.id = l.memory_id
-            WHERE m.status = 'active' AND l.slot IS NOT NULL
+            WHERE m.status = 'active' AND l.slot = ANY(%s::bytea[])
         ), covered AS (
             SELECT member.slot, count(*) AS size FROM member
             JOIN reconcile_side side ON side.memory_id = member.id
@@ -84,7 +100,8 @@ def _unrecorded_clashes(context: RunContext) -> Iterator[Finding]:
         )
         SELECT slot, array_agg(claim) FROM member GROUP BY slot
         HAVING count(*) > 1 AND (slot, count(*)) NOT IN (SELECT slot, size FROM covered)
-        """
+        """,
+        [bulk.array(slot for (slot,) in doubtful)],
     )
     suspects = [slot for slot, claims in crowded if sum(map(_is_single_valued, claims)) > 1]
     for clash in filing.unsettled_clashes(slots.active_in(suspects, excluding=context.gone)):

@@ -21,8 +21,10 @@ def contradictions(pairs: QuerySet[Pair]) -> list[Finding]:
     shown = Side.objects.filter(memory=OuterRef("older"), item__sides__memory=OuterRef("newer"))
     shown = shown.filter(item__status__in=[Item.Status.OPEN, Item.Status.RESOLVED])
     # Not NOT EXISTS, which becomes a join of each side of an item with all its other sides.
-    pairs = standing(pairs).alias(shown_in=Subquery(shown.values("item")[:1]))
-    unseen = list(pairs.filter(shown_in__isnull=True).order_by("-confidence", "id"))
+    pairs = pairs.filter(relation=Relation.CONTRADICTION).alias(shown_in=Subquery(shown.values("item")[:1]))
+    # First, since it leaves few pairs to look up the memories of.
+    never_shown = list(pairs.filter(shown_in__isnull=True).values_list("id", flat=True))
+    unseen = list(standing(Pair.objects.filter(id__any=never_shown)).order_by("-confidence", "id"))
     if not unseen:
         return []
     from reconcile.detection.reasons import explain

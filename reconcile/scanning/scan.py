@@ -79,7 +79,8 @@ def _judge_all(context: RunContext, detector: "Callable[[], Detector]") -> None:
     if name := judge_name():
         Pair.objects.filter(waiting=False).exclude(model__in=["", name]).update(waiting=True)
     due = backlog.pairs_due()
-    total = due.count()
+    # Without a model, pairs wait in any number, and loading it raises the reason.
+    total = due.count() if name else 0
     if name and not total:
         return
     judge, done = load_judge(), 0
