@@ -11,7 +11,6 @@ from uuid import UUID
 
 import orjson
 from django.db import connection, models, transaction
-from django.db.backends.utils import CursorWrapper
 from django.db.models.base import ModelState
 from psycopg import Copy
 
@@ -103,16 +102,9 @@ def refresh_statistics(new_rows: int, *tables: str) -> None:
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Values for columns of ENCODED_TYPES are given as bytes, in PostgreSQL's binary format."""
     names = ", ".join(map(connection.ops.quote_name, columns))
-    types, ready = [_column_types(model)[column] for column in columns], list(rows)
-
-    def write(cursor: CursorWrapper) -> None:
-        with cursor.copy(f"COPY {model._meta.db_table} ({names}) FROM STDIN (FORMAT BINARY)") as copy:
-            copy.set_types(types)
-            for row in ready:
-                copy.write_row(row)
-
-    if ready:
-        write_behind.submit(write)
+    if ready := list(rows):
+        statement = f"COPY {model._meta.db_table} ({names}) FROM STDIN (FORMAT BINARY)"
+        write_behind.copy(statement, [_column_types(model)[column] for column in columns], ready)
 
 
 @cache

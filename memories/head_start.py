@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 @contextmanager
 def embedding(memories: Sequence[Memory]) -> Iterator[indexing.Known]:
     """Gives `index_backlog` its `known`. What is not asked for by the end of the block is dropped."""
-    by_text = {memory.text_key: memory for memory in memories}
+    by_text: dict[bytes, Memory] = {}
+    for memory in memories:
+        by_text.setdefault(memory.text_key, memory)
     stored = set(slots.holders_of_text(by_text).values())
     new = [memory for key, memory in by_text.items() if key not in stored]
     embedder = indexing.try_embedder()[0] if new else None

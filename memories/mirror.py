@@ -56,18 +56,20 @@ class Mirror:
     def refresh(self) -> None:
         [(latest,)] = bulk.fetch("SELECT max(serial) FROM memories_embedding WHERE model = %s", [self.model])
         with self.lock:
-            if latest is None or latest <= self.serial:
-                return
-            # Rows come in any order, so a load that fails halfway must count for nothing.
-            size, serial = self.size, self.serial
-            keys = [("serial", ">i8"), ("workspace", "=u4")]
-            for rows in vectors.read_rows(_NEW_ROWS, [self.model, self.serial], keys):
-                self._put(
-                    size,
-                    _Columns(rows["id"], rows["workspace"], *_rounded(rows["vector"].astype(np.float32))),
-                )
+            if latest is not None and latest > self.serial:
+                self._load_new()
+
+    def _load_new(self) -> None:
+        # Rows come in any order, so a load that fails halfway must count for nothing.
+        size, serial = self.size, self.serial
+        with vectors.reading(
+            _NEW_ROWS, [self.model, serial], [("serial", ">i8"), ("workspace", "=u4")]
+        ) as reads:
+            for rows in reads:
+                steps, rounded = _rounded(rows["vector"].astype(np.float32))
+                self._put(size, _Columns(rows["id"], rows["workspace"], steps, rounded))
                 size, serial = size + len(rows), max(serial, int(rows["serial"].max()))
-            self.size, self.serial = size, serial
+        self.size, self.serial = size, serial
 
     def _put(self, start: int, new: _Columns) -> None:
         end = start + len(new.ids)

@@ -59,7 +59,8 @@ def nearest_many(
     """`nearest` for each query. A query that is itself stored finds itself first."""
     if are_few(model, len(queries)):
         return [nearest(model, query, among, k, floor) for query in queries]
-    return nearest_in(vectors.parts(model, among.memories), queries, k, floor)
+    with vectors.in_parts(model, among.memories) as parts:
+        return nearest_in(parts, queries, k, floor)
 
 
 def nearest_in(

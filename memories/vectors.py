@@ -1,6 +1,7 @@
 """Moving vectors between PostgreSQL and NumPy, in binary."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,6 +14,9 @@ from django.db.models import QuerySet
 
 from memories import bulk
 from memories.models import Embedding, Memory
+
+# The name and NumPy type of each.
+Columns = Sequence[tuple[str, str]]
 
 KEY = "V16"
 # Small enough to be decoded within the processor's cache.
@@ -69,37 +73,49 @@ def store(model: str, memories: Sequence[Memory], matrix: np.ndarray) -> None:
     bulk.copy_rows(Embedding, ["memory_id", "workspace", "model", "serial", "vector"], rows)
 
 
-def read_rows(sql: str, params: Any, between: Sequence[tuple[str, str]] = ()) -> Iterator[np.ndarray]:
-    """Record arrays of a query's `id`, the columns of fixed width `between`, and `vector`s of one model."""
+@contextmanager
+def reading(sql: str, params: Any, between: Columns = ()) -> Iterator[Iterator[np.ndarray]]:
+    """Record arrays of a query's `id`, the columns of fixed width `between`, and `vector`s of one model.
+
+    No other query can run inside the block.
+    """
+    with bulk.fetching_binary(sql, params) as copy:
+        yield _decoded(iter(copy), between)
+
+
+def _decoded(messages: Iterator[Any], between: Columns) -> Iterator[np.ndarray]:
     # A row is its count of columns, then each column behind its length. A vector has a header of its own.
     fields: list[tuple[Any, ...]] = [("", "V6"), ("id", KEY)]
     fields += [part for column in between for part in (("", "V4"), column)] + [("", "V8")]
     vector_at = np.dtype(fields).itemsize
-    with bulk.fetching_binary(sql, params) as copy:
-        # PostgreSQL sends one row a message, the first behind the header; the trailer comes last.
-        messages, skip = iter(copy), _COPY_HEADER_BYTES
-        while chunk := b"".join(islice(messages, ROWS_PER_READ))[skip:]:
-            skip = 0
-            if chunk != _COPY_TRAILER:
-                dimensions = int.from_bytes(chunk[vector_at - 4 : vector_at - 2])
-                row = np.dtype([*fields, ("vector", ">f4", dimensions)])
-                yield np.frombuffer(chunk, row, len(chunk) // row.itemsize)
+    # PostgreSQL sends one row a message, the first behind the header; the trailer comes last.
+    skip = _COPY_HEADER_BYTES
+    while chunk := b"".join(islice(messages, ROWS_PER_READ))[skip:]:
+        skip = 0
+        if chunk != _COPY_TRAILER:
+            dimensions = int.from_bytes(chunk[vector_at - 4 : vector_at - 2])
+            row = np.dtype([*fields, ("vector", ">f4", dimensions)])
+            yield np.frombuffer(chunk, row, len(chunk) // row.itemsize)
 
 
-def parts(model: str, memories: QuerySet[Memory]) -> Iterator[VectorSet]:
-    """The vectors of `memories` that `model` made, in no particular order. Run no query until the last is read."""
+@contextmanager
+def in_parts(model: str, memories: QuerySet[Memory]) -> Iterator[Iterator[VectorSet]]:
+    """The vectors of `memories` that `model` made, in no particular order."""
+
+    def joined(reads: Iterator[np.ndarray]) -> Iterator[VectorSet]:
+        while tables := list(islice(reads, READS_PER_PART)):
+            keys = np.concatenate([table["id"] for table in tables])
+            yield VectorSet(keys, np.concatenate([table["vector"] for table in tables], dtype=np.float32))
+
     embeddings = Embedding.objects.filter(model=model, memory__in=memories.values("id"))
-    reads = read_rows(*embeddings.values_list("memory_id", "vector").query.sql_with_params())
-    while tables := list(islice(reads, READS_PER_PART)):
-        yield VectorSet(
-            np.concatenate([table["id"] for table in tables]),
-            np.concatenate([table["vector"] for table in tables], dtype=np.float32),
-        )
+    with reading(*embeddings.values_list("memory_id", "vector").query.sql_with_params()) as reads:
+        yield joined(reads)
 
 
 def load(model: str, memories: QuerySet[Memory]) -> VectorSet:
-    """All the `parts` as one."""
-    found = list(parts(model, memories)) or [VectorSet(np.zeros(0, KEY), np.zeros((0, 0), np.float32))]
+    """All the parts as one."""
+    with in_parts(model, memories) as parts:
+        found = list(parts) or [VectorSet(np.zeros(0, KEY), np.zeros((0, 0), np.float32))]
     return VectorSet(
         np.concatenate([each.keys for each in found]), np.concatenate([each.matrix for each in found])
     )
@@ -109,6 +125,8 @@ def of_memories(model: str, ids: Collection[UUID]) -> dict[UUID, np.ndarray]:
     """The vectors that `model` has made for any of these memories."""
     sql = "SELECT memory_id, vector FROM memories_embedding WHERE memory_id = ANY(%s::uuid[]) AND model = %s"
     found: dict[UUID, np.ndarray] = {}
-    for rows in read_rows(sql, [bulk.array(ids), model]) if ids else ():
-        found.update(zip(as_ids(rows["id"]), rows["vector"].astype(np.float32), strict=True))
+    if ids:
+        with reading(sql, [bulk.array(ids), model]) as reads:
+            for rows in reads:
+                found.update(zip(as_ids(rows["id"]), rows["vector"].astype(np.float32), strict=True))
     return found

@@ -1,53 +1,71 @@
 """Lets PostgreSQL store one part of a large write while Python prepares the next."""
 
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
+import psycopg
 from django.db import connection
-from django.db.backends.utils import CursorWrapper
 
 
-class _Queue(threading.local):
-    helper: ThreadPoolExecutor | None = None
-    unfinished: list[Future[None]]
+class _Queue:
+    def __init__(self) -> None:
+        self.helper = ThreadPoolExecutor(1)
+        self.unfinished: list[Future[None]] = []
+        self.abandoned = threading.Event()
+
+    def catch_up(self) -> None:
+        while self.unfinished:
+            self.unfinished[0].result()
+            del self.unfinished[0]
+
+    def in_turn(self, execute: Callable[..., Any], *arguments: Any) -> Any:
+        self.catch_up()
+        return execute(*arguments)
+
+    def close(self) -> None:
+        self.abandoned.set()
+        self.helper.shutdown(wait=False, cancel_futures=True)
+        if any(write.running() for write in self.unfinished):
+            with suppress(psycopg.Error):
+                connection.connection.cancel_safe()
+        self.helper.shutdown()
 
 
-_queue = _Queue()
+_queue: ContextVar[_Queue | None] = ContextVar("queue", default=None)
 
 
-def submit(write: Callable[[CursorWrapper], object]) -> None:
-    """Runs `write` at once, or inside `allowed`, on another thread. It must not compute what it writes."""
-    cursor, errors = connection.cursor(), connection.wrap_database_errors
+def copy(statement: str, types: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Runs a COPY FROM STDIN at once, or inside `allowed`, on another thread."""
+    cursor, errors, queue = connection.cursor(), connection.wrap_database_errors, _queue.get()
 
-    def run() -> None:
-        with errors, cursor:
-            write(cursor)
+    def write() -> None:
+        with errors, cursor, cursor.copy(statement) as stream:
+            # Asked only now that the connection is ours: after a rollback, these rows would commit by themselves.
+            if queue and queue.abandoned.is_set():
+                raise CancelledError
+            stream.set_types(types)
+            for row in rows:
+                stream.write_row(row)
 
-    if _queue.helper:
-        _queue.unfinished.append(_queue.helper.submit(run))
+    if queue:
+        queue.unfinished.append(queue.helper.submit(write))
     else:
-        run()
+        write()
 
 
 @contextmanager
 def allowed() -> Iterator[None]:
     """Statements keep their order: a query, and the end of the block, wait for the writes and raise their errors."""
-
-    def catch_up() -> None:
-        while _queue.helper and _queue.unfinished:
-            _queue.unfinished.pop(0).result()
-
-    def in_turn(execute: Callable[..., Any], *arguments: Any) -> Any:
-        catch_up()
-        return execute(*arguments)
-
-    with connection.execute_wrapper(in_turn), ThreadPoolExecutor(1) as helper:
-        _queue.helper, _queue.unfinished = helper, []
-        try:
+    queue = _Queue()
+    outer = _queue.set(queue)
+    try:
+        with connection.execute_wrapper(queue.in_turn):
             yield
-            catch_up()
-        finally:
-            _queue.helper = None
+        queue.catch_up()
+    finally:
+        _queue.reset(outer)
+        queue.close()

@@ -1,15 +1,21 @@
 """A large batch is stored and embedded on several threads, with the results of a small one."""
 
+import json
+import signal
+import subprocess
+import time
+from functools import partial
+
 import numpy as np
 import pytest
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 
 from memories import bulk, indexing, journal, lookups, vectors
 from memories.embedder import Embedder, load_embedder
-from memories.models import Backlog, Change, Embedding, Lookup, Memory, Mention
+from memories.models import Backlog, Change, Embedding, Lookup, Memory, Mention, UndoEntry
 from memories.terms import text_terms
 from reconcile.models import Side
-from tests.support import write
+from tests.support import MEMWEB, wait_until, write
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -67,6 +73,25 @@ def test_a_write_that_fails_on_the_other_thread_fails_the_whole_batch(monkeypatc
         write(*OPS)
     assert not Memory.objects.exists() and not Change.objects.exists()
     assert write(*OPS).summary.written == len(OPS)
+
+
+@pytest.mark.parametrize("presses", [1, 2])
+def test_ctrl_c_ends_a_large_write_that_is_blocked_and_leaves_nothing(tmp_path, presses):
+    (tmp_path / "ops").write_text("\n".join(map(json.dumps, OPS)))
+    with transaction.atomic():
+        bulk.fetch("LOCK memories_memory IN SHARE MODE")
+        # A shell that starts the tests in the background has them ignore Ctrl-C.
+        listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen([MEMWEB, "apply", tmp_path / "ops"], preexec_fn=listen) as process:
+            try:
+                wait_until(lambda: bulk.fetch("SELECT pid FROM pg_locks WHERE NOT granted"))
+                for _ in range(presses):
+                    process.send_signal(signal.SIGINT)
+                    time.sleep(0.002)
+                assert process.wait(20) != 0
+            finally:
+                process.kill()
+    assert not any(model.objects.exists() for model in (Memory, UndoEntry, Backlog, Lookup))
 
 
 def test_each_text_is_embedded_once_and_gets_its_own_vector(embedded_texts):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 
-from memories import mirror, neighbours, vectors
+from memories import mirror, neighbours, similarity, vectors
 from memories.models import Memory
 from memories.scope import Scope
 from tests.support import write
@@ -73,14 +73,18 @@ def test_a_replaced_vector_is_found_at_its_new_place_only(stored):
 
 
 def test_a_load_that_is_cut_short_is_done_again(stored, monkeypatch):
-    read_rows = vectors.read_rows
-
-    def cut_short(*arguments):
-        *_, last = read_rows(*arguments)
-        yield last
-        raise ConnectionError
-
-    with monkeypatch.context() as patch, pytest.raises(ConnectionError):
-        patch.setattr(vectors, "read_rows", cut_short)
+    put = mirror.Mirror._put
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(
+            mirror.Mirror, "_put", lambda self, start, new: 1 / 0 if start else put(self, start, new)
+        )
         mirror.mirror_of(MODEL)
     assert mirror.mirror_of(MODEL).size == len(stored)
+
+
+def test_an_interrupted_search_leaves_the_connection_free(stored, monkeypatch):
+    monkeypatch.setattr(similarity, "top_k", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError) as still_held:
+        neighbours.nearest_many(MODEL, np.stack(list(stored.values())), Scope(Memory.objects.all()), 3)
+    assert still_held.tb and not connection.connection.lock.locked()
+    assert Memory.objects.count() == len(stored)
