@@ -15,16 +15,18 @@ from bench.harness import MEMWEB, NO_MODELS, Memhtml, Memweb, Timed, fresh_store
 GROUPS = ["writes", "commands", "neighbours", "runs", "http", "mcp"]
 # Beyond this, memhtml takes many minutes.
 LARGEST_FOR_PEER = 10_000
+ROUNDS = 3
+WITH_EMBEDDING = "`apply --detect-conflicts`, embedding included"
 Results = Iterator[tuple[str, Timed]]
 
 
 class Case:
     def __init__(self, data: Path, kind: str, size: int, memhtml: str | None) -> None:
         texts = corpus.texts(data, kind, size + 1500)
-        self.size = size
+        self.is_small = size <= LARGEST_FOR_PEER
         self.stored, self.unused = texts[:size], texts[size:]
         self.queries = corpus.queries(data, kind, self.stored, 200)
-        self.memhtml = memhtml if size <= LARGEST_FOR_PEER else None
+        self.memhtml = memhtml
 
     def take(self, amount: int) -> list[str]:
         taken, self.unused = self.unused[:amount], self.unused[amount:]
@@ -38,7 +40,9 @@ def measure(case: Case, groups: Collection[str]) -> Results:
         return
     with fresh_store() as store:
         ops = corpus.write_ops(store.folder / "ops.jsonl", case.stored)
-        yield "`apply --detect-conflicts`, embedding included", store.run("apply", ops, "--detect-conflicts")
+        timed = store.run("apply", ops, "--detect-conflicts")
+        if "writes" not in groups or not case.is_small:
+            yield WITH_EMBEDDING, timed
         if "runs" not in groups:
             # Otherwise the worker would do the first scan during the measurements.
             store.run("reconcile", "settings", "contradictions=off")
@@ -48,10 +52,18 @@ def measure(case: Case, groups: Collection[str]) -> Results:
 
 
 def writes(case: Case) -> Results:
+    """The two programs take turns, so that a slow spell of the machine falls on both."""
+    changes = corpus.with_new_values(case.stored, 333)
+    changes += case.take(1000 - len(changes))
+    rounds = [dict(one_round(case, changes)) for _ in range(ROUNDS if case.is_small else 1)]
+    for work in rounds[0]:
+        yield work, median_of(each[work] for each in rounds)
+
+
+def one_round(case: Case, changes: list[str]) -> Results:
     with fresh_store() as store:
-        changes = corpus.with_new_values(case.stored, 333)
         ops = corpus.write_ops(store.folder / "ops.jsonl", case.stored)
-        more = corpus.write_ops(store.folder / "more.jsonl", changes + case.take(1000 - len(changes)))
+        more = corpus.write_ops(store.folder / "more.jsonl", changes)
         first = ("apply", "--file", ops, "--detect-conflicts")
         second = ("apply", "--file", more, "--consolidate", "last-wins")
         yield "`apply --detect-conflicts`, embedder off", store.run(*first, **NO_MODELS)
@@ -59,6 +71,10 @@ def writes(case: Case) -> Results:
         yield "`search`, embedder off", median_of(searches)
         yield "1,000 more under last-wins, embedder off", (written := store.run(*second, **NO_MODELS))
         yield "`undo` of those 1,000", store.run("undo", written.data["batch_id"], **NO_MODELS)
+        if not case.is_small:
+            return
+        with fresh_store() as other:
+            yield WITH_EMBEDDING, other.run(*first)
         if case.memhtml:
             peer = Memhtml(case.memhtml, store.folder)
             yield "memhtml: `apply --detect-conflicts`", peer.run(*first)
@@ -88,8 +104,12 @@ def runs(case: Case, store: Memweb) -> Results:
     rules = {"MEMWEB_JUDGE": "off"}
     yield "First run, contradiction model off", store.run("reconcile", "--all", **rules)
     yield "A run with nothing new", median_of(store.run("reconcile", **rules) for _ in range(3))
-    store.run("apply", corpus.write_ops(store.folder / "new.jsonl", case.take(100)))
-    yield "A run after 100 new memories", store.run("reconcile", **rules)
+
+    def after_new_memories() -> Timed:
+        store.run("apply", corpus.write_ops(store.folder / "new.jsonl", case.take(100)))
+        return store.run("reconcile", **rules)
+
+    yield "A run after 100 new memories", median_of(after_new_memories() for _ in range(ROUNDS))
 
 
 def http(case: Case, store: Memweb) -> Results:

@@ -13,7 +13,7 @@ BATCH = 100_000
 
 
 def generate_vectors() -> None:
-    """Random unit vectors stand in for the embedder's. An exact search costs the same whatever they are."""
+    """Random unit vectors stand in for the embedder's. A search costs the same whatever they are."""
     import django
 
     django.setup()
@@ -33,7 +33,6 @@ def generate_vectors() -> None:
             vectors.store(
                 settings.MEMWEB_EMBED_MODEL, memories, matrix / np.linalg.norm(matrix, axis=1)[:, None]
             )
-    bulk.fetch("TRUNCATE memories_backlog")
     bulk.fetch("VACUUM ANALYZE")
     print(json.dumps({}))
 
