@@ -96,7 +96,9 @@ def array(values: Iterable[Any]) -> str | list[Any]:
 def refresh_statistics(new_rows: int, *tables: str) -> None:
     """After a large write, the planner cannot wait for autovacuum to learn that the tables have grown."""
     if new_rows >= ANALYZE_AFTER:
-        fetch(f"SET LOCAL default_statistics_target = 10; ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+        write_behind.maintain(
+            f"SET LOCAL default_statistics_target = 10; ANALYZE (SKIP_LOCKED) {', '.join(tables)}"
+        )
 
 
 def copy_rows(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

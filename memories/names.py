@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import compress, count
 
 from memories.ordinary_words import COMMANDS, COMMON, GRAMMAR
 
@@ -26,16 +27,15 @@ _DOTTED = re.compile(r"\.?[^\W\d_][\w-]+(?:\.[^\W\d_]\w+)+")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.)+")
 _VERSION = re.compile(r"v?\d{1,3}(?:\.\d+)*")
 _NOT_IN_A_NAME = re.compile(r"[=/\\@|$%<>(){}\[\]\"`,;:。，、]")
-_DASHES = re.compile(r"[—–]|--")
 
 
 def names_in(text: str) -> list[str]:
     """Each name once, in order of appearance."""
     found: dict[str, None] = {}
     for line in text.splitlines():
-        words = _DASHES.sub(" , ", line).split()
+        words = line.replace("—", " , ").replace("–", " , ").replace("--", " , ").split()
         resume = 0
-        for at in [at for at, word in enumerate(words) if not (word.islower() and word.isalpha())]:
+        for at in compress(count(), map(_may_begin_name, words)):
             if at < resume:
                 continue
             name, resume = _name_at(words, at)
@@ -46,11 +46,16 @@ def names_in(text: str) -> list[str]:
     return list(found)
 
 
+@lru_cache(maxsize=WORDS_CACHED)
+def _may_begin_name(word: str) -> bool:
+    return not (word.islower() and word.isalpha()) and _may_be_name(_bare(word)[0])
+
+
 def _name_at(words: list[str], start: int) -> tuple[str, int]:
     """The name that begins at `start`, if one does, and the position after it."""
     first, closed = _bare(words[start])
     is_unit = start > 0 and words[start - 1][-1].isdigit() and first.isupper()
-    if is_unit or not _may_be_name(first):
+    if is_unit:
         return "", start + 1
     parts, end = [first], start + 1
     while not closed and end < len(words):

@@ -51,7 +51,22 @@ def copy(statement: str, types: Sequence[str], rows: Sequence[Sequence[Any]]) ->
             for row in rows:
                 stream.write_row(row)
 
-    if queue:
+    _submit(write)
+
+
+def maintain(statement: str) -> None:
+    """The same for a statement that changes no row."""
+    cursor, errors = connection.cursor(), connection.wrap_database_errors
+
+    def write() -> None:
+        with errors, cursor:
+            cursor.cursor.execute(statement)
+
+    _submit(write)
+
+
+def _submit(write: Callable[[], None]) -> None:
+    if queue := _queue.get():
         queue.unfinished.append(queue.helper.submit(write))
     else:
         write()
