@@ -84,10 +84,10 @@ def rank(query: str, filters: Filters, limit: int, prefix: bool = False) -> Rank
     if not query.strip():
         raise InvalidInput("query: is empty")
     check_text("query", query)
-    among = Scope(_searchable(filters), filters.workspace and fold(filters.workspace))
-    pool = max(MIN_POOL, 2 * limit) if limit else None
     # The model runs while PostgreSQL looks up the words.
     embedding = start_embedding(query)
+    among = Scope(_searchable(filters), filters.workspace and fold(filters.workspace))
+    pool = max(MIN_POOL, 2 * limit) if limit else None
     keywords = Keywords(query, among.workspace, prefix)
     candidates = set(keywords.best(among, pool))
     close, vector, notes = _by_meaning(embedding, among, pool)
@@ -115,17 +115,17 @@ def _by_meaning(
     embedding: "Future[np.ndarray | None]", among: Scope, pool: int | None
 ) -> tuple[set[UUID], str | None, list[str]]:
     """The memories near the query, its vector as SQL reads it, and what was not checked."""
+    notes = []
+    if settings.MEMWEB_EMBED and indexing.lacks_vectors(among.workspace):
+        notes.append("Some memories have no vector from this model yet and are found by keyword only.")
     try:
         vector = embedding.result()
     except ModelUnavailable as error:
         return set(), None, [f"Searched by keyword only. {error}"]
-    from memories import neighbours, vectors
-
-    notes = []
-    if indexing.lacks_vectors(among.workspace):
-        notes.append("Some memories have no vector from this model yet and are found by keyword only.")
     if vector is None:
         return set(), None, notes
+    from memories import neighbours, vectors
+
     most = pool or among.memories.count() or 1
     close = neighbours.nearest(settings.MEMWEB_EMBED_MODEL, vector, among, most, MIN_COSINE)
     return {memory_id for memory_id, _ in close}, vectors.as_literal(vector), notes

@@ -1,11 +1,13 @@
 import os
 import signal
 import socket
+from contextlib import closing
 
 import httpx
 import psutil
 import pytest
 
+from memories import bulk
 from memweb.database import address
 from reconcile import workers
 from reconcile.models import Run, Schedule
@@ -153,3 +155,13 @@ def test_the_demo_never_touches_your_store_or_key_and_leaves_nothing_running(ser
     assert demo.end(signal.SIGINT) == 0
     assert command("stop", env=demo_home).data == {"stopped": False, "services": 0}
     assert (active_texts(), Run.objects.count()) == (["My own memory."], 0)
+
+
+def test_the_first_request_after_the_database_drops_its_sessions_succeeds(served):
+    with closing(served().signed_in()) as browser:
+        for _ in range(3):
+            assert browser.get("/memories/").status_code == 200
+            bulk.fetch(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+                "WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+            )
