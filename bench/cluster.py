@@ -148,7 +148,13 @@ def scan_with_workers(scenario: str, folder: Path) -> None:
             (runner,) = wait_until(lambda: holders(bulk.Lock.RUN))
             (victim,) = {runner} if scenario == RUNNER_KILLED else workers.keys() - {runner}
             has_judged = "SELECT 1 FROM verdict_log WHERE judged_by = %s LIMIT 1"
-            wait_until(lambda: bulk.fetch(has_judged, [victim]) and victim in holders(bulk.Lock.JUDGING))
+
+            def is_at_a_later_block() -> bool:
+                if not queueing.live_run("apply"):
+                    raise SystemExit("The scan ended before a worker could be killed. Raise --stores.")
+                return bool(bulk.fetch(has_judged, [victim])) and victim in holders(bulk.Lock.JUDGING)
+
+            wait_until(is_at_a_later_block)
             workers[victim].kill()
         wait_until(lambda: not queueing.live_run("apply"))
         if scenario == RUNNER_KILLED:
@@ -185,8 +191,8 @@ def scan(scenario: str, texts: list[str], folder: Path) -> Scan:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stores", type=int, default=3, help="How many of the sample stores to scan as one.")
-    stores = read_stores("test")[: parser.parse_args().stores]
+    parser.add_argument("--stores", type=int, default=6, help="How many of the sample stores to scan as one.")
+    stores = [*read_stores("test"), *read_stores("train")][: parser.parse_args().stores]
     if not shutil.which("redis-server"):
         parser.error("redis-server is not installed")
     texts = [text for store in stores for text in store.texts]

@@ -246,3 +246,15 @@ def test_a_scan_that_is_killed_while_judging_loses_nothing(cli, judge):
     wait_until(lambda: not bulk.held_keys(bulk.Lock.JUDGING))
     reconcile(*PASSES)
     assert quoted(cli) == expected and not Comparison.objects.exists()
+
+
+@pytest.mark.parametrize(("status", "left"), [(Run.Status.RUNNING, 0), (Run.Status.SUCCESS, 2)])
+def test_a_worker_beside_a_run_compares_as_the_run_does(store, embedder, status, left):
+    write(ENJOYS, HATES)
+    Run.objects.create(mode=Run.Mode.APPLY, status=status, passes=["contradictions"])
+    scan.work_a_slice()
+    assert (
+        Comparison.objects.count()
+        == Comparison.objects.filter(stage=Comparison.Stage.NEAREST_FEW).count()
+        == left
+    )

@@ -102,7 +102,7 @@ def _judge_all(context: RunContext, detector: "Callable[[], Detector]") -> None:
 def work_a_slice() -> int:
     """For a worker: a few seconds of what nobody else is doing. Returns how many memories and pairs that was.
 
-    New memories meet their 5 nearest, and the model judges waiting pairs, a live run's included.
+    New memories meet their 5 nearest, or 20 beside a run, and the model judges waiting pairs, the run's included.
     Possible contradictions go to the inbox.
     """
     if "contradictions" not in preferences.enabled_passes(Preferences.load()):
@@ -118,10 +118,13 @@ def _compare_some(detector: "Callable[[], Detector]") -> int:
     from reconcile.scanning.candidates import Neighbourhood
     from reconcile.scanning.pairs import pair_up
 
-    neighbourhood, done, deadline = Neighbourhood(NEAREST_IN_A_WORKER), 0, time.monotonic() + SLICE_SECONDS
+    # Beside a run it does the run's own comparison, so that the findings do not depend on who took which block.
+    fully = _runs_that_scan().filter(status__in=[Run.Status.QUEUED, Run.Status.RUNNING]).exists()
+    neighbourhood = Neighbourhood(NEAREST_IN_A_RUN if fully else NEAREST_IN_A_WORKER)
+    done, deadline = 0, time.monotonic() + SLICE_SECONDS
     with closing(backlog.claimed(due, Lock.COMPARING, MEMORIES_PER_BLOCK)) as blocks:
         for rows in blocks:
-            pair_up(rows, neighbourhood, detector(), fully=False)
+            pair_up(rows, neighbourhood, detector(), fully=fully)
             _file(Pair.objects.filter(newer__any=[row.memory_id for row in rows]))
             done += len(rows)
             if time.monotonic() > deadline:
@@ -155,9 +158,13 @@ def file_judged(memory_id: UUID) -> None:
     _file(Pair.objects.filter(newer=memory_id))
 
 
+def _runs_that_scan() -> QuerySet[Run]:
+    return Run.objects.filter(passes__contains=["contradictions"])
+
+
 def _file(pairs: QuerySet[Pair]) -> None:
     """A live run files what it scans, so that its report and a preview stay true."""
-    if not Run.objects.filter(status=Run.Status.RUNNING, passes__contains=["contradictions"]).exists():
+    if not _runs_that_scan().filter(status=Run.Status.RUNNING).exists():
         applying.file_possible(
             findings.contradictions(pairs.filter(waiting=False) if judge_name() else pairs)
         )
