@@ -14,8 +14,10 @@ Neighbours = list[tuple[UUID, float]]
 
 # Up to this many queries are asked one by one; for more it is cheaper to read all the vectors.
 FEW_QUERIES = 4
-# With the mirror, a query costs about as much as reading this many vectors, and as one in MOST_BY_MIRROR of all.
-VECTORS_PER_QUERY, MOST_BY_MIRROR = 300, 150
+# With the mirror, a query costs about as much as reading this many vectors.
+VECTORS_PER_QUERY = 300
+# Each query also multiplies the whole mirror, so beyond this many one read wins at any size.
+MOST_BY_MIRROR = 150
 # After this many, the filter is so narrow that a scan of what passes it is quicker.
 SHORTLISTS_TRIED = 3
 
@@ -48,9 +50,9 @@ def scan(
 
 def are_few(model: str, queries: int) -> bool:
     """Whether asking them one by one is the quicker way."""
-    if queries <= FEW_QUERIES or not mirror.enabled:
-        return queries <= FEW_QUERIES
-    return queries <= min(mirror.mirror_of(model).size / VECTORS_PER_QUERY, MOST_BY_MIRROR)
+    if queries <= FEW_QUERIES:
+        return True
+    return mirror.enabled and queries <= min(mirror.mirror_of(model).size / VECTORS_PER_QUERY, MOST_BY_MIRROR)
 
 
 def nearest_many(

@@ -15,7 +15,7 @@ _COMPILED_LOADER = adapters.get_loader(adapters.types["timestamptz"].oid, pq.For
 class DatabaseWrapper(base.DatabaseWrapper):
     def create_cursor(self, name: str | None = None) -> Any:
         cursor = super().create_cursor(name)
-        # Django's own takes ten times as long, to put into UTC what the session already gives in UTC.
+        # Django's own runs in Python, to put into UTC what the session already gives in UTC.
         cursor.adapters.register_loader("timestamptz", _COMPILED_LOADER)
         return cursor
 

@@ -24,7 +24,9 @@ def contradictions(pairs: QuerySet[Pair]) -> list[Finding]:
     pairs = pairs.filter(relation=Relation.CONTRADICTION).alias(shown_in=Subquery(shown.values("item")[:1]))
     # First, since it leaves few pairs to look up the memories of.
     never_shown = list(pairs.filter(shown_in__isnull=True).values_list("id", flat=True))
-    unseen = list(standing(Pair.objects.filter(id__any=never_shown)).order_by("-confidence", "id"))
+    if not never_shown:
+        return []
+    unseen = list(both_active(Pair.objects.filter(id__any=never_shown)).order_by("-confidence", "id"))
     if not unseen:
         return []
     from reconcile.detection.reasons import explain
