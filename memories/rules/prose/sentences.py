@@ -6,14 +6,11 @@ from typing import NamedTuple
 
 import sentencex
 
+from memories.rules.prose.wrapping import unwrapped_lines
 from memories.rules.text import normalised
 
 # The splitter's time grows with the square of the number of quotation marks that it is given at once.
 WINDOW_CHARS = 4000
-# The marks around code are part of no sentence, and a line that goes on in lower case was only wrapped.
-_LINE_END = re.compile(r"^[ \t]{0,16}(?:`{3,9}|~{3,9})[\w+#-]{0,30}$\n?|\n(?![ \t]{0,16}[a-z])", re.MULTILINE)
-# No line of prose is wrapped this early, so what follows it in lower case is another note or setting.
-_SHORT_LINE_END = re.compile(r"(?<![^\n]{40})(?<![,\\])\n(?=[a-z])")
 _LIST_NUMBER = re.compile(r"\d+\.\s*")
 
 
@@ -35,10 +32,7 @@ def sentences(text: str) -> list[str]:
 
 def sentences_of(text: str) -> tuple[str, ...]:
     """What findings and answers are about. Lines count too, since notes and lists seldom end in a full stop."""
-    lines = _LINE_END.split(text)
-    if "```" not in text and "~~~" not in text:
-        lines = [line for run in lines for line in _SHORT_LINE_END.split(run)]
-    found = [sentence for line in lines for sentence in sentences(line)]
+    found = [sentence for line in unwrapped_lines(text) for sentence in sentences(line)]
     return tuple(sentence for sentence in found if any(map(str.isalnum, sentence))) or (text,)
 
 
