@@ -38,7 +38,8 @@ def fates_if_kept(
     winner_end = winner.valid_until or FOREVER
 
     def fate(side: Contender, is_older: bool) -> Fate | None:
-        if are_apart(side.context, winner.context):
+        # Among many, a side can be about another subject than the kept one. Of two, the choice was between them.
+        if len(sides) > 2 and are_apart(side.context, winner.context):
             return None
         end = side.valid_until or FOREVER
         outlasts = end > winner_end and not whole

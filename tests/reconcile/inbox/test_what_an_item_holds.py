@@ -106,3 +106,15 @@ def test_a_correction_names_the_items_that_it_raises(cli, api, judge):
     assert clashing["conflict_id"] == str(Item.objects.get().id)
     doubtful = api.post(f"/{results[2].id}/update", json={"content": "Tom hates coffee."})
     assert doubtful.json()["possibleIds"] == [str(Item.objects.get(kind="possible").id)]
+
+
+def test_the_loser_of_two_loses_whatever_their_headings_name(cli):
+    old, new = write(
+        {"body": "Receipts are rendered with WeasyPrint.", "context": ["Hawaii"]},
+        {"body": "Typst renders every receipt.", "context": ["Ledger"]},
+    ).results
+    verdict = {"relation": Relation.CONTRADICTION, "confidence": 0.9, "waiting": False}
+    Pair.objects.create(older_id=old.id, newer_id=new.id, older_sentence=0, newer_sentence=0, **verdict)
+    reconcile("contradictions")
+    assert cli("conflicts", "resolve", Item.objects.get().id, "keep_new").status == 0
+    assert active_texts() == ["Typst renders every receipt."]
