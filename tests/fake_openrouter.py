@@ -127,6 +127,7 @@ class FakeOpenRouter(ThreadingHTTPServer):
         } | reply.usage
         cost = usage["prompt_tokens"] * INPUT_RATE + usage["completion_tokens"] * OUTPUT_RATE
         usage.setdefault("cost", cost)
+        usage.setdefault("total_tokens", usage["prompt_tokens"] + usage["completion_tokens"])
         with self._lock:
             self.billed += cost if usage["cost"] is None else usage["cost"]
         choice = {"message": {"role": "assistant", "content": content}, "finish_reason": reply.finish_reason}

@@ -17,12 +17,13 @@ class Bill:
     output_tokens: int = 0
     reasons_apart: bool = False
     """Reasoning is counted outside the completion, so the limit on a reply's length may not bound it."""
+    cache_writes: int = 0
 
     def usd(self, rates: Rates | None) -> Decimal | None:
         """None when the bill is unknown, which does not mean free."""
         # Gateways report a cost of 0 for a model whose price they do not know.
         if not self.cost and rates and self.output_tokens:
-            return rates.price(self.input_tokens, self.output_tokens)
+            return rates.price(self.input_tokens, self.output_tokens, cache_writes=self.cache_writes)
         return self.cost
 
 
@@ -37,7 +38,10 @@ def read_bill(usage: dict[str, Any], headers: Mapping[str, str]) -> Bill:
     # Only a total can show that the reasoning is already part of the completion.
     total = _count(usage, "total_tokens") or prompt + completion + reasoning
     output = max(completion, total - prompt) if reasoning <= total - prompt else completion + reasoning
-    return Bill(_cost(usage, headers), prompt, output, reasons_apart=output > completion)
+    cache_writes = _count(json_object(usage.get("prompt_tokens_details")), "cache_write_tokens")
+    return Bill(
+        _cost(usage, headers), prompt, output, reasons_apart=output > completion, cache_writes=cache_writes
+    )
 
 
 def _cost(usage: dict[str, Any], headers: Mapping[str, str]) -> Decimal | None:

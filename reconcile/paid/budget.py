@@ -12,7 +12,8 @@ _FEE_MARGIN = Decimal("1.1")
 
 def most_cost(rates: Rates, prompt_bytes: int, most_output_tokens: int) -> Decimal:
     """An upper bound, since no token is shorter than a byte."""
-    return rates.price(prompt_bytes + _HIDDEN_TOKENS, most_output_tokens) * _FEE_MARGIN
+    tokens = prompt_bytes + _HIDDEN_TOKENS
+    return rates.price(tokens, most_output_tokens, cache_writes=tokens) * _FEE_MARGIN
 
 
 class Budget:

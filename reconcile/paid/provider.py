@@ -10,6 +10,8 @@ from memories.errors import UsageError
 
 OPENROUTER_URL = "https://openrouter.ai/api/v1"
 MILLION = 1_000_000
+# OpenAI caches a prompt unasked, and bills this share of the input rate on top for storing it.
+CACHE_WRITE_SURCHARGE = Decimal("0.25")
 
 
 @dataclass(frozen=True)
@@ -19,9 +21,22 @@ class Rates:
     input: Decimal
     output: Decimal
     call: Decimal = Decimal(0)
+    tiers: tuple[tuple[int, "Rates"], ...] = ()
+    """Rates for a whole call, each with the prompt length from which it applies."""
 
-    def price(self, input_tokens: int, output_tokens: int, calls: int = 1) -> Decimal:
-        return self.input * input_tokens + self.output * output_tokens + self.call * calls
+    def price(self, input_tokens: int, output_tokens: int, calls: int = 1, cache_writes: int = 0) -> Decimal:
+        reached = [rates for least, rates in self.tiers if input_tokens >= least * calls]
+        rates = _dearest([self, *reached])
+        weighted_input = input_tokens + cache_writes * CACHE_WRITE_SURCHARGE
+        return rates.input * weighted_input + rates.output * output_tokens + rates.call * calls
+
+
+def _dearest(rates: list[Rates]) -> Rates:
+    return Rates(
+        max(each.input for each in rates),
+        max(each.output for each in rates),
+        max(each.call for each in rates),
+    )
 
 
 @dataclass(frozen=True)
@@ -85,6 +100,10 @@ def json_object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
+def json_objects(value: object) -> list[dict[str, Any]]:
+    return [json_object(each) for each in value] if isinstance(value, list) else []
+
+
 def dollars(value: object) -> Decimal | None:
     """An amount from a provider's JSON. Routers list their price as -1, which means unknown."""
     try:
@@ -95,6 +114,22 @@ def dollars(value: object) -> Decimal | None:
 
 
 def listed_rates(pricing: dict[str, Any]) -> Rates | None:
+    """Where rates change with the hour, the dearest, since a run can cross into that hour."""
+    base = _flat_rates(pricing)
+    if base is None:
+        return None
+    any_length, tiers = [base], []
+    for override in json_objects(pricing.get("overrides")):
+        rates = _flat_rates(pricing | override) or base
+        least = override.get("min_prompt_tokens")
+        if isinstance(least, int | float) and least > 0:
+            tiers.append((int(least), rates))
+        else:
+            any_length.append(rates)
+    return replace(_dearest(any_length), tiers=tuple(tiers))
+
+
+def _flat_rates(pricing: dict[str, Any]) -> Rates | None:
     prompt, completion = dollars(pricing.get("prompt")), dollars(pricing.get("completion"))
     if prompt is None or completion is None:
         return None

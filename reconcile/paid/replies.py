@@ -11,7 +11,7 @@ import httpx
 
 from reconcile.paid.bills import FREE, Bill, read_bill
 from reconcile.paid.prompts import Prompt
-from reconcile.paid.provider import json_object
+from reconcile.paid.provider import json_object, json_objects
 
 CUT_PROMPT = (
     "The server read only part of a long prompt, so its answer was not used. Give the model a context of "
@@ -23,6 +23,10 @@ _SMALLEST_CONTEXT = 1024
 _CONTEXT_ENDS = {2**power + offset for power in range(11, 18) for offset in (-1, 0, 2)}
 # Tokenizers give each of these at least one token.
 _WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\W_]{1,20}")
+# OpenRouter's 403 for what one prompt says, as opposed to what the account may do.
+_BLOCKED_PROMPT = re.compile(r"(?i)moderation|flagged|prompt injection")
+# Gemini and xAI refuse a key with 400.
+_WRONG_KEY = re.compile(r"(?i)pass a valid API key|incorrect API key")
 
 
 class Next(Enum):
@@ -47,19 +51,26 @@ def read_reply(response: httpx.Response, body: dict[str, Any]) -> Reply:
     reply = Reply(bill=read_bill(json_object(body.get("usage")), response.headers))
     choices = body.get("choices")
     choice = json_object(choices[0]) if isinstance(choices, list) and choices else {}
-    content = json_object(choice.get("message")).get("content")
+    content = _text(json_object(choice.get("message")).get("content"))
     error = body.get("error") or choice.get("error")
     if error or not response.is_success:
         _read_error(reply, response, error or body)
     elif choice.get("finish_reason") == "length":
         reply.failure = "The reply was cut off at its length limit (MEMWEB_LLM_MAX_TOKENS)."
-    elif choice.get("finish_reason") in ("error", "content_filter"):
+    elif choice.get("finish_reason") in ("error", "content_filter", "model_length"):
         reply.failure = f"The reply ended early: {choice['finish_reason']}."
-    elif not isinstance(content, str) or not content.strip():
+    elif not content.strip():
         reply.failure = "The reply was empty." if choice else "The reply was not a chat completion."
     else:
         reply.content = content
     return reply
+
+
+def _text(content: object) -> str:
+    """Mistral's reasoning models reply in parts, with their thinking in a part of its own."""
+    if isinstance(content, str):
+        return content
+    return "".join(str(part.get("text", "")) for part in json_objects(content) if part.get("type") == "text")
 
 
 def _read_error(reply: Reply, response: httpx.Response, error: object) -> None:
@@ -68,15 +79,18 @@ def _read_error(reply: Reply, response: httpx.Response, error: object) -> None:
     status = code if response.is_success and isinstance(code, int) else response.status_code
     message = str(details.get("message") or error or response.reason_phrase)
     reply.failure = f"HTTP {status}: {message}"
-    reply.retry_after = _seconds_until(response.headers.get("Retry-After"))
+    reply.retry_after = _wait_asked_for(response.headers, details)
     # A timeout or a failure upstream can come after the model has done billable work.
     did_no_work = not response.is_success and status != 408 and (status < 500 or status == 503)
-    if did_no_work and reply.bill == Bill():
+    # Groq answers 400 once the model has written a reply that does not fit the schema.
+    if did_no_work and code != "json_validate_failed" and reply.bill == Bill():
         reply.bill = FREE
-    flagged = "reasons" in json_object(details.get("metadata")) or any(
-        word in message.lower() for word in ("moderation", "flagged")
-    )
-    if status in (408, 429) or status >= 500 or (status == 402 and reply.retry_after is not None):
+    metadata = json_object(details.get("metadata"))
+    flagged = "reasons" in metadata or "patterns" in metadata or _BLOCKED_PROMPT.search(message)
+    # OpenAI reports an empty account with 429, which no wait cures.
+    if "insufficient_quota" in (code, details.get("type")) or (status == 400 and _WRONG_KEY.search(message)):
+        reply.next = Next.HALT
+    elif status in (408, 429) or status >= 500 or (status == 402 and reply.retry_after is not None):
         reply.next = Next.RETRY
     elif status in (401, 402, 404) or (status == 403 and not flagged) or response.is_redirect:
         reply.next = Next.HALT
@@ -88,6 +102,14 @@ def has_too_few_tokens(prompt: Prompt, tokens_read: int) -> bool:
 
 def ends_with_the_context(tokens_read: int) -> bool:
     return tokens_read in _CONTEXT_ENDS
+
+
+def _wait_asked_for(headers: httpx.Headers, error: dict[str, Any]) -> float | None:
+    if milliseconds := _seconds_until(headers.get("retry-after-ms")):
+        return milliseconds / 1000
+    # Google gives the wait in the body, as in "3.9s".
+    delays = (each["retryDelay"] for each in json_objects(error.get("details")) if "retryDelay" in each)
+    return _seconds_until(headers.get("Retry-After") or str(next(delays, "")).removesuffix("s"))
 
 
 def _seconds_until(retry_after: str | None) -> float | None:

@@ -12,7 +12,7 @@ from memories.errors import UsageError
 from reconcile.paid import replies
 from reconcile.paid.bills import FREE
 from reconcile.paid.prompts import Prompt, one_line
-from reconcile.paid.provider import MILLION, Provider, json_object, listed_rates
+from reconcile.paid.provider import MILLION, Provider, json_object, json_objects, listed_rates
 from reconcile.paid.replies import Next, Reply
 
 _LONGEST_REPLY = 2_000_000
@@ -23,6 +23,7 @@ _REFUSALS = {
     "temperature": re.compile(r"(?i)temperature|can handle the requested parameters"),
     "provider": re.compile(r"""['"`]provider['"`]|: provider\b"""),
     "max_tokens": re.compile(r"max_completion_tokens"),
+    "json_schema": re.compile(r"response_format type is unavailable|not support response format"),
 }
 
 
@@ -45,12 +46,9 @@ class Server:
             _, body = self._exchange("GET", "/models", None, 2 * _CONNECT_SECONDS, _LONGEST_LISTING)
         except httpx.HTTPError:
             return
-        listed = body.get("data")
-        models = {
-            str(entry.get("id")): entry
-            for entry in map(json_object, listed if isinstance(listed, list) else [])
-        }
-        entry = models.get(provider.model, {})
+        models = {str(entry.get("id")): entry for entry in json_objects(body.get("data"))}
+        # Gemini lists its models under a prefix that requests leave out.
+        entry = models.get(provider.model) or models.get(f"models/{provider.model}", {})
         if models and not entry:
             self.not_listed = (
                 f"{provider.model} is not listed by {provider.host}; it may be retired or misspelt. "
@@ -89,6 +87,9 @@ class Server:
             reply.failure = reply.failure.partition(":")[0] + ", with a message that quotes the request."
         elif response.status_code in (400, 404, 422) and self._drop_refused(request, reply.failure):
             return self.ask(prompt, cap_price)
+        elif reply.next is Next.RETRY:
+            # A rate limit can name a model that works but is listed under another name.
+            return reply
         elif self.not_listed and (response.status_code == 404 or self.provider.model in reply.failure):
             reply.failure, reply.next = f"{self.not_listed} ({reply.failure})", Next.HALT
         elif response.status_code == 401 and not self.provider.key:
@@ -105,7 +106,8 @@ class Server:
         return reply
 
     def _drop_refused(self, request: dict[str, Any], failure: str) -> bool:
-        named = {name for name, refusal in _REFUSALS.items() if name in request and refusal.search(failure)}
+        sent = {*request, request["response_format"]["type"]}
+        named = {name for name, refusal in _REFUSALS.items() if name in sent and refusal.search(failure)}
         if self.provider.is_openrouter:
             # These rules keep memories from providers that collect data.
             named.discard("provider")
@@ -129,6 +131,9 @@ class Server:
             },
             length: provider.most_output_tokens,
         }
+        if "json_schema" in self._refused:
+            # The instructions give the shape too, and every answer is checked against it.
+            request["response_format"] = {"type": "json_object"}
         if "temperature" not in self._refused:
             request["temperature"] = 0
         if self.routes and "provider" not in self._refused:
