@@ -11,6 +11,7 @@ MAX_IMPORT_BYTES = 256 * 2**20
 MAX_DOCUMENT_BYTES = 8 * 2**20
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx")
 NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
+EXPORT_FORMAT = "memweb-export"
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 RULE_FILES = (".cursorrules", ".windsurfrules", ".clinerules")

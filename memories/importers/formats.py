@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from memories.errors import InvalidInput, TooLarge
 from memories.importers import claude_code, mcp_graph, mem0, memhtml, memloom, notes, table
 from memories.importers.choosing.choice import NOTE_FORMATS, Choice, choose_files, no_files_in
-from memories.importers.choosing.walking import repository_of
 from memories.importers.dates import DateOrder
 from memories.importers.files import (
+    EXPORT_FORMAT,
     JSON_SUFFIXES,
     MAX_DOCUMENT_BYTES,
     MAX_IMPORT_BYTES,
@@ -29,6 +29,8 @@ from memories.importers.markdown.sections import sections
 from memories.importers.markdown.wrappers import without_data_fence
 from memories.importers.records import Reading
 from memories.importers.rows import plain_name
+from memories.rules.encodings import READ_AS_WINDOWS
+from memories.rules.repositories import repository_of
 
 FORMATS = ("memhtml", "memloom", "mem0", "mcp", "claude-code", "markdown", "text", "csv", "memweb")
 _JSON_READERS = {"mem0": mem0.read, "memloom": memloom.read, "mcp": mcp_graph.read}
@@ -147,7 +149,7 @@ def _read_file(file: TextFile, format_name: str | None, reading: Reading) -> Non
     if suffix in JSON_SUFFIXES + TABLE_SUFFIXES:
         file = replace(file, text=without_data_fence(file.text))
     if file.is_windows_text:
-        reading.warn(file.name, "is not UTF-8, and was read as Windows-1252")
+        reading.warn(file.name, READ_AS_WINDOWS)
     if format_name == "csv" or (format_name is None and suffix in TABLE_SUFFIXES):
         _count(reading, "csv", file.name)
         table.read(file, reading)
@@ -201,6 +203,13 @@ def _json_format(file: JsonFile, reading: Reading) -> str:
             return "mem0"
         raise InvalidInput(f"{file.name} holds no records")
     objects = [item.value for item in file.items[:200] if isinstance(item.value, dict)]
+    if objects and objects[0].get("format") == EXPORT_FORMAT:
+        raise InvalidInput(
+            f"{file.name} is a memweb export, which is imported by itself and as it was written",
+            [
+                "Name the file alone. It needs one record on each line, with no array or code fence around them."
+            ],
+        )
     names = {plain_name(name) for value in objects for name in value}
     signs = {
         "mem0": "memory" in names,

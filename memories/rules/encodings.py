@@ -5,6 +5,8 @@ import re
 from memories.errors import InvalidInput
 
 WINDOWS = "windows-1252"
+# Any other 8-bit encoding is taken for it, so each reader says so.
+READ_AS_WINDOWS = "is not UTF-8, and was read as Windows-1252"
 # Left to choose among all that it knows, the detector takes a short Windows note for Hebrew or Cyrillic.
 _KNOWN = f"utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be {WINDOWS}".split()
 

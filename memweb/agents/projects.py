@@ -8,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memories.rules.repositories import repository_of
+
 # In the repository's git folder, where it follows a move and is shared by every worktree.
 NAME_FILE = "memweb-workspace"
 LABEL_CHARS = 40
@@ -28,15 +30,11 @@ class Project(NamedTuple):
 
 
 def project_at(folder: Path) -> Project | None:
-    """None outside a repository. One that is the user's home holds dotfiles, and is no project."""
-    folder = Path(os.path.realpath(folder))
-    for checkout in (folder, *folder.parents):
-        if git_folder := _shared_git_folder(checkout):
-            if checkout == Path.home().resolve():
-                return None
-            root = git_folder.parent if git_folder.name == ".git" else checkout
-            return Project(_first_line(git_folder / NAME_FILE) or _name(git_folder), root, git_folder)
-    return None
+    checkout = repository_of(folder)
+    if not checkout or not (git_folder := _shared_git_folder(checkout)):
+        return None
+    root = git_folder.parent if git_folder.name == ".git" else checkout
+    return Project(_first_line(git_folder / NAME_FILE) or _name(git_folder), root, git_folder)
 
 
 def _read(file: Path) -> str:

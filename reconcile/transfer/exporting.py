@@ -12,13 +12,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from memories.db.sql import snapshot
-from memories.importers.files import name_of
+from memories.importers.files import EXPORT_FORMAT, name_of
 from memories.models import Assertion, Entity, Memory, SlotMark
 from memories.private_files import private_file
 from memories.read.workspaces import check_workspace
 from reconcile.models import Finding, Item, Side
 from reconcile.transfer import sources
-from reconcile.transfer.format import FORMAT, RECORDS, VERSION, RepeatRecord
+from reconcile.transfer.format import RECORDS, VERSION, RepeatRecord
 
 Fields = dict[str, Any]
 _LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
@@ -46,7 +46,9 @@ def write_export(write: Callable[[bytes], object], workspace: str | None = None)
     counts = dict.fromkeys(RECORDS, 0)
     with snapshot():
         write(
-            orjson.dumps({"format": FORMAT, "version": VERSION, "exported_at": timezone.now()}, option=_LINE)
+            orjson.dumps(
+                {"format": EXPORT_FORMAT, "version": VERSION, "exported_at": timezone.now()}, option=_LINE
+            )
         )
         for kind, records in _records({} if workspace is None else {"workspace": workspace}).items():
             for fields in records:

@@ -13,7 +13,6 @@ from memories.importers.dates import DateOrder
 from memories.inputs.fields import Body, Context, MemoryType, Moment, Name, Text, storable
 from memories.rules.vocabulary import Cause, Status
 
-FORMAT = "memweb-export"
 VERSION = 2
 MAX_LINE_CHARS = 16_000_000
 

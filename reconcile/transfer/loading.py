@@ -7,10 +7,10 @@ from typing import Any
 import orjson
 
 from memories.errors import InvalidInput, TooLarge
-from memories.importers.files import name_of
+from memories.importers.files import EXPORT_FORMAT, name_of
 from memories.inputs.fields import validated
 from memories.rules.encodings import encoding_of
-from reconcile.transfer.format import FORMAT, MAX_LINE_CHARS, RECORDS, VERSION
+from reconcile.transfer.format import MAX_LINE_CHARS, RECORDS, VERSION
 
 MAX_EXPORT_BYTES = 4 * 2**30
 HEAD_BYTES = 1024
@@ -33,12 +33,16 @@ def is_export(path: Path, format_name: str | None = None) -> bool:
 def begins_an_export(data: bytes) -> bool:
     head = data[:HEAD_BYTES]
     first_line = head.decode(encoding_of(head), errors="replace").lstrip().partition("\n")[0]
-    return first_line.startswith("{") and f'"format":"{FORMAT}"' in first_line.replace(" ", "")
+    return first_line.startswith("{") and f'"format":"{EXPORT_FORMAT}"' in first_line.replace(" ", "")
 
 
 def _head(path: Path, size: int = HEAD_BYTES) -> bytes:
     with path.open("rb") as file:
         return file.read(size)
+
+
+def encoding_of_export(path: Path) -> str:
+    return encoding_of(_head(path, ENCODING_SAMPLE))
 
 
 def read_export(path: Path) -> Contents:
@@ -50,7 +54,7 @@ def read_export(path: Path) -> Contents:
         raise TooLarge(f"{name} is larger than the limit of {MAX_EXPORT_BYTES // 2**30} GB")
     contents: Contents = defaultdict(list)
     header = end = None
-    with path.open(encoding=encoding_of(_head(path, ENCODING_SAMPLE)), errors="surrogateescape") as file:
+    with path.open(encoding=encoding_of_export(path), errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARS), ""), 1):
             if not line.strip():
                 continue

@@ -12,9 +12,10 @@ from pathspec import GitIgnoreSpec
 from memories.errors import InvalidInput, UsageError
 from memories.importers import memhtml
 from memories.importers.choosing.agent_files import imports_of, may_import
-from memories.importers.choosing.walking import Found, Walk, repository_of
+from memories.importers.choosing.walking import Found, Walk
 from memories.importers.files import JSON_SUFFIXES, NOTE_SUFFIXES, TABLE_SUFFIXES, name_of
 from memories.importers.records import Reading
+from memories.rules.repositories import repository_of
 
 NOTE_FORMATS = ("claude-code", "markdown", "text")
 

@@ -14,6 +14,7 @@ from memories.errors import InvalidInput, TooLarge
 from memories.importers.choosing.agent_files import HIDDEN_FOLDERS, MEMORY_FOLDERS, is_agent_file
 from memories.importers.files import NOTE_SUFFIXES, name_of
 from memories.importers.records import Reading
+from memories.rules.repositories import repository_of
 
 MAX_FILES = 500_000
 _TOOL_FOLDERS = {".git", ".memhtml", ".obsidian", "__pycache__"}
@@ -53,13 +54,6 @@ class _Place:
             spec.check_file(self.from_top[start:] + name).include for start, spec in self.ignores or ()
         )
         return next((verdict for verdict in verdicts if verdict is not None), False)
-
-
-def repository_of(folder: Path) -> Path | None:
-    """The top of the git repository that holds `folder`. A home under git holds dotfiles, and is no project."""
-    folder = folder.resolve()
-    top = next((each for each in (folder, *folder.parents) if os.access(each / ".git", os.F_OK)), None)
-    return None if top == Path.home().resolve() else top
 
 
 class Walk:

@@ -11,7 +11,7 @@ from memories.inputs.fields import validated
 from memories.inputs.ops import OpDefaults, read_lines
 from memories.results import FrameConflict, NearDuplicate, OpResult, PossibleContradiction
 from memories.rules.context import in_context
-from memories.rules.encodings import encoding_of
+from memories.rules.encodings import READ_AS_WINDOWS, WINDOWS, encoding_of
 from memories.rules.text import counted
 from memweb.cli import text
 from memweb.cli.command import MemwebCommand
@@ -47,6 +47,8 @@ class Command(MemwebCommand):
         flags = WriteOptions(**{field.name: getattr(options, field.name) for field in fields(WriteOptions)})
         with _opened(options.file or options.source) as stream, progress_bars() as progress:
             report = apply(read_lines(stream), flags, defaults, progress=progress)
+        if stream.encoding == WINDOWS:
+            report.notes.append(f"The batch {READ_AS_WINDOWS}.")
         return Result("batch.applied", report, lambda: _lines(report), failed=report.summary.failed > 0)
 
 

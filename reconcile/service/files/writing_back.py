@@ -8,11 +8,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from memories.errors import Forbidden, WrongState
-from memories.importers.choosing.walking import repository_of
 from memories.importers.files import name_of
 from memories.journal.undo import undo_change
 from memories.models import Change
 from memories.results import Skip, UndoReport
+from memories.rules.repositories import repository_of
 from memories.rules.text import digest
 from reconcile.models import Hunk, Source
 from reconcile.service.access import OWNER, Access

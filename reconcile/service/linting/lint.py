@@ -7,11 +7,11 @@ from pathlib import Path
 
 from memories.errors import InvalidInput, MemwebError, UsageError
 from memories.importers.choosing.choice import choose_files, no_files_in
-from memories.importers.choosing.walking import repository_of
 from memories.importers.dates import DateOrder
 from memories.importers.files import name_of
 from memories.importers.formats import FORMATS, read_choice
 from memories.importers.records import Reading, Record
+from memories.rules.repositories import repository_of
 from memories.write.imports import refusal
 from reconcile.service.auditing import AuditReport
 from reconcile.service.linting import cache

@@ -9,7 +9,7 @@ from memories.errors import InvalidInput
 from memories.importers.choosing.choice import NoFiles, choose_files
 from memories.importers.formats import read_named, read_path
 from memories.rules.encodings import decode, encode_like
-from tests.support import active_texts
+from tests.support import active_texts, write
 
 AGENT_FILES = """AGENTS.md AGENTS.override.md CLAUDE.local.md GEMINI.md MEMORY.md SOUL.md api/CLAUDE.md .cursorrules
 .windsurfrules .clinerules .claude/CLAUDE.md .claude/rules/go/style.md .claude/agent-memory/tester/MEMORY.md
@@ -129,13 +129,25 @@ def test_text_is_read_in_each_encoding_and_can_be_written_back_in_it(save):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_ops_and_exports_are_read_in_each_encoding(cli, tmp_path, encoding):
     (tmp_path / "ops.jsonl").write_text(json.dumps({"body": TEXT}, ensure_ascii=False), encoding)
-    batch = cli("apply", tmp_path / "ops.jsonl").data["batch_id"]
+    applied = cli("apply", tmp_path / "ops.jsonl").data
     assert active_texts() == [TEXT]
     cli("export", "--file", export := tmp_path / "export.jsonl")
-    cli("undo", batch)
+    cli("undo", applied["batch_id"])
     export.write_text(export.read_text("utf-8"), encoding)
-    assert cli("import", export).status == 0
+    imported = cli("import", export).data
     assert active_texts() == [TEXT]
+    for said in (applied["notes"], imported["warnings"]):
+        assert ("read as Windows-1252" in str(said)) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("wrapping", ["```json\n{lines}\n```", "[{items}]"])
+def test_an_export_that_was_wrapped_is_named_as_one(cli, tmp_path, wrapping):
+    write(TEXT)
+    cli("export", "--file", export := tmp_path / "export.json")
+    lines = export.read_text().splitlines()
+    export.write_text(wrapping.format(lines="\n".join(lines), items=",".join(lines)))
+    with pytest.raises(InvalidInput, match="is a memweb export"):
+        read_path(export)
 
 
 @pytest.mark.parametrize(
