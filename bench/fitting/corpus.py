@@ -1,14 +1,17 @@
 """The text that fitting draws on, as the detector's statements. Held-out projects are never part of it."""
 
+import math
 import os
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import django
 
+from bench.fitting.more_projects import read_more_projects
 from bench.quality.labelled_stores import Store
 from bench.quality.real_projects import Place, Project, read_projects, rows_of
 from memories.rules.context import SEPARATOR
@@ -21,6 +24,8 @@ WRITTEN = Path(__file__).parent / "written"
 # How often a written line is put into the very list of the line that it answers.
 BESIDE_ITS_LINE = 0.1
 EVERY_NTH_EDIT = 2
+# Written lines are added to a project this many at a time, so that they seldom are each other's neighbours.
+PLANTED_AT_ONCE = 30
 
 
 @dataclass
@@ -32,13 +37,21 @@ class Corpus:
     labels: dict[frozenset[Sentence], str] = field(default_factory=dict)
     # Pairs of statements that may clash, in sentences other than the labelled ones or arguably.
     unsure: set[frozenset[Statement]] = field(default_factory=set)
-
-    # Those that were not in the project's files.
+    # Those that were not in the project's files. If there are any, only their pairs with the rest count.
     added: set[Statement] = field(default_factory=set)
+    at: dict[Place, list[Sentence]] = field(default_factory=dict)
+
+    def named(self, place: str) -> list[Sentence]:
+        """PATH:LINE is all the sentences on a line, and PATH:LINE.0 the first of them."""
+        path, _, numbers = place.rpartition(":")
+        line, _, nth = numbers.partition(".")
+        on_line = self.at.get((path, int(line)), [])
+        return on_line[int(nth) : int(nth) + 1] if nth else on_line
 
     def label(self, a: Sentence, b: Sentence) -> str:
-        unlabelled = "unsure" if frozenset((a.statement, b.statement)) in self.unsure else "none"
-        return self.labels.get(frozenset((a, b)), unlabelled)
+        pair = frozenset((a.statement, b.statement))
+        is_unsure = pair in self.unsure or (self.added and len(pair & self.added) != 1)
+        return self.labels.get(frozenset((a, b)), "unsure" if is_unsure else "none")
 
     def mark(
         self, ours: list[Sentence], theirs: list[Sentence], label: str, vectors: SentenceVectors
@@ -53,6 +66,14 @@ class Corpus:
         for own, others in nearest.candidates(self.statements, vectors).items():
             for near in shortlist.prospects(own, others, vectors):
                 yield from near
+
+
+class Addition(NamedTuple):
+    """A statement to add to a project, and how it stands to one of the sentences there."""
+
+    statement: Statement
+    target: list[Sentence]
+    label: str
 
 
 def set_up() -> SentenceVectors:
@@ -72,29 +93,41 @@ def of_store(store: Store, vectors: SentenceVectors) -> Corpus:
     return corpus
 
 
-def of_projects(data: Path, part: str, vectors: SentenceVectors) -> list[Corpus]:
-    assert part != "held-out"
-    projects = [project for project in read_projects(data) if project.part == part]
-    corpora = {project.name: _of_project(project, vectors) for project in projects}
-    for row in rows_of(data, "real_edits")[::EVERY_NTH_EDIT] if part == "unread" else ():
-        if row["project"] in corpora and row["label"] in ("contradiction", "same"):
-            _add_edit(corpora[row["project"]], row, vectors)
-    for corpus in corpora.values():
+def all_projects(data: Path, clones: Path) -> list[Project]:
+    return [each for each in read_projects(data) + read_more_projects(clones) if each.part != "held-out"]
+
+
+def of_projects(
+    projects: Iterable[Project], data: Path, vectors: SentenceVectors, seed: int = 0
+) -> list[Corpus]:
+    """Each project as it is, and then again for each share of the lines that can be added to it."""
+    corpora, edits = [], rows_of(data, "real_edits")[::EVERY_NTH_EDIT]
+    for project in projects:
+        whole = _of_project(project, vectors)
+        additions = list(_written_for(whole, vectors, random.Random(f"{project.name} {seed}")))
+        corpora.append(whole)
+        if project.part == "unread":
+            additions += _replaced_lines(whole, [row for row in edits if row["project"] == project.name])
+        shares = math.ceil(len(additions) / PLANTED_AT_ONCE)
+        for share in (additions[start::shares] for start in range(shares)):
+            added = [each.statement for each in share]
+            corpora.append(Corpus(project.name, whole.statements + added, added=set(added)))
+            for statement, target, label in share:
+                corpora[-1].mark(target, statement.sentences, label, vectors)
+    for corpus in corpora:
         _doubt_the_likes_of_labelled(corpus, vectors)
-    return list(corpora.values())
+    return corpora
 
 
-def _add_edit(corpus: Corpus, row: dict, vectors: SentenceVectors) -> None:
-    """A line and the one that replaced it, as if two files had drifted apart."""
-    context = tuple(row["headings"])
-    old, new = (Statement(plain(row[side].strip()), context, {"file": side}) for side in ("old", "new"))
-    if len(old.sentences) == len(new.sentences) == 1:
-        corpus.statements += (
-            [old] if any(each.texts == new.texts for each in corpus.statements) else [old, new]
-        )
-        corpus.added |= {old, new}
-        twin = next(each for each in corpus.statements if each.texts == new.texts)
-        corpus.mark(old.sentences, twin.sentences, "same" if row["label"] == "same" else "clash", vectors)
+def _replaced_lines(corpus: Corpus, edits: list[dict]) -> Iterator[Addition]:
+    """What a line said before its authors replaced it, as if two files had drifted apart."""
+    by_text = {each.texts: each for each in corpus.statements if len(each.sentences) == 1}
+    for row in edits:
+        context = tuple(row["headings"])
+        old, new = (Statement(plain(row[side].strip()), context, {"file": side}) for side in ("old", "new"))
+        label = {"contradiction": "clash", "same": "same"}.get(row["label"])
+        if label and len(old.sentences) == 1 and new.texts in by_text:
+            yield Addition(old, by_text[new.texts].sentences, label)
 
 
 def _of_project(project: Project, vectors: SentenceVectors) -> Corpus:
@@ -104,8 +137,8 @@ def _of_project(project: Project, vectors: SentenceVectors) -> Corpus:
     with tempfile.TemporaryDirectory() as folder:
         project.write(Path(folder))
         memories = unstored(read_path(Path(folder))) if project.files else []
-    corpus, rng = Corpus(project.name, list(map(Statement.of, memories))), random.Random(project.name)
-    at: dict[Place, list[Sentence]] = {}
+    corpus = Corpus(project.name, list(map(Statement.of, memories)))
+    at = corpus.at
     for memory, statement in zip(memories, corpus.statements, strict=True):
         path, _, line = memory.source.removeprefix(f"{folder}/").rpartition(":")
         for sentence in statement.sentences if line.isdecimal() else ():
@@ -115,43 +148,61 @@ def _of_project(project: Project, vectors: SentenceVectors) -> Corpus:
     pairs = [(plant.place, target, "contradiction") for plant in project.plants for target in plant.targets]
     for a, b, label in pairs + project.labels:
         corpus.mark(at.get(a, []), at.get(b, []), "clash" if label == "contradiction" else "unsure", vectors)
-    for place, label, text in _replies(project.name):
-        if place in at:
-            reply = _placed(text, at[place][0].statement, corpus.statements[: len(memories)], rng)
-            corpus.statements.append(
-                reply := replace(reply, arrival=rng.choice(corpus.statements).arrival + 1)
-            )
-            corpus.added.add(reply)
-            corpus.mark(at[place], reply.sentences, label, vectors)
     return corpus
 
 
-def _replies(project: str) -> Iterator[tuple[Place, str, str]]:
-    """Lines that were written to clash with, fit or restate a line of a project."""
-    name = path = ""
-    for line in (WRITTEN / "replies.txt").read_text(encoding="utf-8").splitlines():
-        first, second, rest = line.split(" ", 2)
-        if first == "#":
-            name, path = second, rest
-        elif name == project:
-            yield (path, int(first)), second, rest
+def _written_for(corpus: Corpus, vectors: SentenceVectors, rng: random.Random) -> Iterator[Addition]:
+    """The lines that were written for a project. Labels of its own pairs go straight into `corpus`."""
+    for place, label, text in _replies(corpus.name):
+        target, other = corpus.named(place), []
+        if text.startswith("@"):
+            other_place, _, text = text[1:].partition(" ")
+            other = corpus.named(other_place)
+        if not text:
+            corpus.mark(target, other, label, vectors)
+        elif target and other:
+            yield Addition(_in_place_of(other[0].statement, text), target, label)
+        elif target:
+            yield Addition(_placed(text, target[0].statement, corpus.statements, rng), target, label)
+
+
+def _in_place_of(host: Statement, text: str) -> Statement:
+    return replace(host, body=text, structure={**host.structure, "form": "item"})
+
+
+def _replies(project: str) -> Iterator[tuple[str, str, str]]:
+    """A place, a label, and a line that was written to clash with, fit or restate it.
+
+    With `@PLACE` before it, the line stands in that place. `@PLACE` alone labels what is really there.
+    """
+    file, path = WRITTEN / "replies" / f"{project.replace('/', '+')}.txt", ""
+    for line in file.read_text(encoding="utf-8").splitlines() if file.exists() else ():
+        if line.startswith("# "):
+            path = line.removeprefix("# ")
+        else:
+            number, label, text = line.split(" ", 2)
+            yield f"{path}:{number}", label, text
 
 
 def _placed(text: str, target: Statement, statements: list[Statement], rng: random.Random) -> Statement:
-    """Under some other heading of the project, as one more item."""
+    """As one more item, under its own heading or some other heading of the project."""
+    *headings, text = text.split(SEPARATOR)
     hosts = [
         each
         for each in statements
         if each.stance == Stance.PLAIN
         and each.structure.get("form") == "item"
         and each.structure["labels"][-1:] == ["heading"]
-        and ("scope" not in each.structure["labels"] or each.context[0] == target.context[0])
+        and ("scope" not in each.structure["labels"] or each.context[:1] == target.context[:1])
     ]
     is_beside = target.stance == Stance.PLAIN and target.structure.get("form") == "item"
     host = target if not hosts or (is_beside and rng.random() < BESIDE_ITS_LINE) else rng.choice(hosts)
-    is_task = text.startswith("[ ] ")
-    structure = {**host.structure, "form": "item", "log": False}
-    return Statement(text.removeprefix("[ ] "), host.context, structure, "task" if is_task else "", "todo")
+    context, structure = host.context, {**host.structure, "form": "item", "log": False}
+    if headings:
+        context = tuple(headings)
+        structure |= {"labels": ["heading"] * len(headings), "block": -1}
+    kind, arrival = "task" if text.startswith("[ ] ") else "", rng.choice(statements).arrival + 1
+    return Statement(text.removeprefix("[ ] "), context, structure, kind, "todo", arrival=arrival)
 
 
 def _doubt_the_likes_of_labelled(corpus: Corpus, vectors: SentenceVectors) -> None:

@@ -1,8 +1,8 @@
 """Writes the examples that the adapter is fitted on: labelled pairs, and the neighbours that look most like them.
 
-    python -m bench.fitting.examples --data FOLDER --round 1 > examples.jsonl
+    python -m bench.fitting.examples --data FOLDER --clones FOLDER --seed 1 [--ask 12000] > examples.jsonl
 
-The first round draws neighbours by their promise. Later ones ask the judge, and take those that it gets wrong.
+With --ask, that many neighbours are put to the present judge, and those that it gets most wrong are taken.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from bench.fitting.corpus import Corpus, sentence_of, written
 from bench.quality.labelled_stores import read_stores
 from bench.quality.real_projects import read_projects, rows_of
 from memories.rules.context import in_context
-from reconcile.detection import places, sweep
+from reconcile.detection import scoring
 from reconcile.detection.model.judge import load_judge
 from reconcile.detection.rules.stances import Stance
 from reconcile.detection.statements import Sentence, plain
@@ -27,7 +27,9 @@ from reconcile.detection.vectors import SentenceVectors
 
 # A premise, a hypothesis, and `clash`, `fits`, `same` or `none` (anything but a clash).
 Example = tuple[str, str, str]
-LONGEST_PAIR = 420
+LONGEST_PAIR = 480
+# Lower than the detector asks for, which gives more negatives to choose from.
+LEAST_PROMISE = 0.01
 TO_DO = """Next Steps|TODO|What's left to build|Planned|Remaining work|Upcoming|Roadmap|Pending|Backlog|
 Current Tasks|Not started|Future enhancements|Still to do|Next priority|Short term goals|Outstanding|In progress|
 Queued|Open"""
@@ -112,11 +114,12 @@ TOOL_ORDERS = [
 
 
 class Examples:
-    def __init__(self, data: Path, vectors: SentenceVectors, rng: random.Random) -> None:
-        self.data, self.vectors, self.rng = data, vectors, rng
-        self.projects = corpora.of_projects(data, "unread", vectors)
+    def __init__(self, data: Path, clones: Path, vectors: SentenceVectors, seed: int) -> None:
+        self.data, self.vectors, self.rng = data, vectors, random.Random(seed)
+        unread = [each for each in corpora.all_projects(data, clones) if each.part == "unread"]
+        self.projects = corpora.of_projects(unread, data, vectors, seed)
         self.stores = [corpora.of_store(store, vectors) for store in read_stores("train")]
-        real = (each for corpus in self.projects for each in corpus.statements if each not in corpus.added)
+        real = (each for corpus in self.projects if not corpus.added for each in corpus.statements)
         self.sentences = [each for statement in real for each in statement.sentences if not each.is_code]
 
     def under(self, headings: str, text: str) -> str:
@@ -124,8 +127,10 @@ class Examples:
         return in_context([heading] if heading else [], plain(text))
 
     def some(self, examples: Iterable[Example], most: int = 100_000) -> list[Example]:
-        listed = [each for each in examples if len(each[0]) + len(each[1]) <= LONGEST_PAIR]
-        return self.rng.sample(listed, min(most, len(listed)))
+        """Each pair once, and either way round."""
+        unique = {frozenset(each[:2]): each for each in examples if len(each[0] + each[1]) <= LONGEST_PAIR}
+        chosen = self.rng.sample(list(unique.values()), min(most, len(unique)))
+        return [(b, a, label) if self.rng.random() < 0.5 else (a, b, label) for a, b, label in chosen]
 
     def labelled(self, among: list[Corpus]) -> Iterator[Example]:
         for corpus in among:
@@ -255,17 +260,21 @@ class Examples:
         for a, b, label in islice(choices.pairs(self.rng), 900):
             yield self.under(GENERAL, a), self.under(GENERAL, b), label
 
-    def neighbours(self, among: list[Corpus], with_written: bool = False) -> Iterator[Example]:
-        """The unlabelled pairs that the detector would put to the judge, with or without a line that was added."""
+    def neighbours(self, among: Iterable[Corpus]) -> Iterator[Example]:
+        """The unlabelled pairs that the detector might put to the judge."""
         for corpus in among:
-            for question in sweep.questions_among(corpus.statements, self.vectors):
-                a, b = question.a, question.b
-                is_written = not corpus.added.isdisjoint((a.statement, b.statement))
-                # These are too often contradictions that nobody has labelled.
-                is_risky = (is_written or places.differ_in_status(a, b)) and question.cosine > 0.55
-                is_wanted = a.number >= 0 and question.needs_model and is_written == with_written
-                if is_wanted and corpus.label(a, b) == "none" and not is_risky:
-                    yield _example(a, b, "none" if question.cosine > 0.7 else "fits")
+            for a, b, cosine, features in corpus.prospects(self.vectors):
+                kind = "documents" if a.statement.is_in_document else "facts"
+                # An added line too often contradicts more than the line that it was written for.
+                is_risky = corpus.added and cosine > 0.55
+                if (
+                    corpus.label(a, b) != "none"
+                    or is_risky
+                    or not (a.parsed.is_english and b.parsed.is_english)
+                ):
+                    continue
+                if scoring.score(f"{kind} promise", features) >= LEAST_PROMISE and a.text != b.text:
+                    yield _example(a, b, "none" if cosine > 0.6 else "fits")
 
 
 def hardest(examples: list[Example], most: int) -> list[Example]:
@@ -284,33 +293,38 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--round", type=int, default=1)
+    parser.add_argument("--clones", type=Path, required=True)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--ask", type=int, default=0)
     args = parser.parse_args()
-    rng = random.Random(args.round)
-    source = Examples(args.data, corpora.set_up(), rng)
-    neighbours, in_stores = (
-        source.some(source.neighbours(each)) for each in (source.projects, source.stores)
-    )
-    twice = [*source.some(source.labelled(source.projects)), *source.labelled(source.stores), *source.pairs()]
-    if args.round > 1:
-        twice += hardest(neighbours, 250) + hardest(in_stores, 250)
-    chosen = [
+    source = Examples(args.data, args.clones, corpora.set_up(), args.seed)
+    real = [corpus for corpus in source.projects if not corpus.added]
+    planted = [corpus for corpus in source.projects if corpus.added]
+    neighbours, in_stores = (source.some(source.neighbours(each)) for each in (real, source.stores))
+    labelled = source.some([*source.labelled(real + source.stores), *source.pairs()])
+    made_up = [
         *source.some(source.about_someone_else(), 100),
-        *source.some(source.edits(), 250),
         *source.statuses(),
         *source.choices(),
-        *source.some(source.prohibitions(), 120),
-        *source.some(source.changed_numbers(), 160),
-        *source.some(source.copies(), 100),
+        *source.some(source.prohibitions(), 160),
+        *source.some(source.changed_numbers(), 200),
+        *source.some(source.copies(), 150),
         *source.some(source.tools(), 150),
-        *source.some(neighbours, 1000),
-        *source.some(source.neighbours(source.projects, with_written=True), 1200),
-        *source.some(in_stores, 900),
-        *twice,
-        *twice,
     ]
-    for a, b, label in chosen:
-        print(json.dumps([*rng.sample([a, b], 2), label], ensure_ascii=False))
+    chosen = [
+        *labelled,
+        *source.some(made_up, 1000),
+        *source.some(source.labelled(planted)),
+        *source.some(source.edits(), 250),
+        *source.some(source.neighbours(source.rng.sample(planted, 60)), 1500),
+        *neighbours[:3000],
+        *in_stores[:700],
+    ]
+    if args.ask:
+        chosen += hardest(neighbours[3000:][: args.ask], args.ask // 8)
+        chosen += hardest(in_stores[700:][: args.ask // 8], args.ask // 50)
+    for example in chosen:
+        print(json.dumps(example, ensure_ascii=False))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,9 @@ import argparse
 import json
 import math
 import random
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +23,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 ADAPTER = Path(__file__).parents[2] / "reconcile" / "detection" / "model" / "adapter.npz"
 LABELS = {"same": 0, "fits": 1, "clash": 2}
-RANK, GAIN, BATCH, MOST_TOKENS = 8, 3.0, 16, 96
+RANK, GAIN, BATCH, MOST_TOKENS = 16, 2.0, 16, 112
 # The layers below this one stay as they are, which spares a third of the backward pass.
 FIRST_ADAPTED = 3
 
@@ -107,6 +109,34 @@ def loss_of(judge: Judge, batch: list[Example]) -> torch.Tensor:
     return torch.where(labels < 0, -no_clash, labelled).mean()
 
 
+def learn(judge: Judge, steps: list[list[Example]], rate: float) -> None:
+    """Two threads take batches in turn, which is faster than two cores sharing each batch."""
+    learned = [each for each in judge.parameters() if each.requires_grad]
+    optimiser = torch.optim.AdamW(learned, rate, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 25, 1 - n / len(steps)))
+    updating = threading.Lock()
+
+    def step(batch: list[Example]) -> float:
+        loss = loss_of(judge, batch)
+        gradients = torch.autograd.grad(loss, learned)
+        with updating:
+            for parameter, gradient in zip(learned, gradients, strict=True):
+                parameter.grad = gradient.contiguous()
+            torch.nn.utils.clip_grad_norm_(learned, 1.0)
+            optimiser.step()
+            schedule.step()
+        return loss.item()
+
+    torch.set_num_threads(1)
+    losses, start = [], time.monotonic()
+    with ThreadPoolExecutor(2) as pool:
+        for number, loss in enumerate(pool.map(step, steps), 1):
+            losses.append(loss)
+            if number % 50 == 0:
+                seconds = time.monotonic() - start
+                print(f"{number} of {len(steps)}, {seconds:.0f} s: {np.mean(losses[-50:]):.3f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path)
@@ -116,7 +146,6 @@ def main() -> None:
     parser.add_argument("--adapter", type=Path, default=ADAPTER)
     args = parser.parse_args()
     torch.manual_seed(0)
-    torch.set_num_threads(1)
     tokenizer, judge, rng = AutoTokenizer.from_pretrained(JUDGE), Judge(), random.Random(0)
     if args.go_on:
         saved = np.load(args.adapter)
@@ -128,23 +157,7 @@ def main() -> None:
         for a, b, label in map(json.loads, args.examples.read_text().splitlines())
     ]
     examples = rng.sample(examples, args.most) if args.most else examples
-    steps, learned = batches(examples, rng), [each for each in judge.parameters() if each.requires_grad]
-    optimiser = torch.optim.AdamW(learned, args.rate, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / 25, 1 - n / len(steps)))
-    losses = []
-    for number, batch in enumerate(steps, 1):
-        loss = loss_of(judge, batch)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(learned, 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        losses.append(loss.item())
-        if number % 50 == 0:
-            print(
-                f"{number} of {len(steps)}, {time.process_time():.0f} s: {np.mean(losses[-50:]):.3f}",
-                flush=True,
-            )
+    learn(judge, batches(examples, rng), args.rate)
     arrays = {f"{name}.down": adapter.down for name, adapter in judge.adapters.items()}
     arrays |= {f"{name}.up": adapter.up * GAIN for name, adapter in judge.adapters.items()}
     np.savez_compressed(

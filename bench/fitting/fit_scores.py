@@ -3,7 +3,7 @@
 A promise (is a pair worth a model call?) is fitted on all the text that is not held out. A final score is fitted
 only on text that the adapter never saw: bench/quality/stores/calibrate, and the development projects.
 
-    python -m bench.fitting.fit_scores --data FOLDER [--only SCORE ...]
+    python -m bench.fitting.fit_scores --data FOLDER --clones FOLDER [--only SCORE ...]
 """
 
 import argparse
@@ -73,6 +73,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--only", nargs="+", choices=list(scoring.weights()))
     args, vectors = parser.parse_args(), corpora.set_up()
 
@@ -80,7 +81,8 @@ def main() -> None:
         return [corpora.of_store(store, vectors) for store in read_stores(split)]
 
     def projects(part: str) -> list[Corpus]:
-        return corpora.of_projects(args.data, part, vectors)
+        chosen = [each for each in corpora.all_projects(args.data, args.clones) if each.part == part]
+        return corpora.of_projects(chosen, args.data, vectors)
 
     def final(among: list[Corpus], judge: Judge, names: str) -> dict[str, float]:
         return logistic(clash_rows(among, vectors, judge), 0.5, names.split())
