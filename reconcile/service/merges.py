@@ -75,7 +75,7 @@ def revert_merge(ref: str | UUID, access: Access = OWNER) -> UndoReport:
         UndoEntry.objects.filter(step__any=[alias.last_change], row=alias.id).select_related("change").first()
     )
     if entry and entry.before and entry.before["merged_into_id"] is None:
-        report = take_back(entry.change, only_step=entry.step)
+        report = take_back(entry.change, entry.step, access)
         if not report.skips:
             return report
     # It was imported, or moved along by a later fold, so no step stands for this fold alone.

@@ -1,10 +1,11 @@
-from memories.models import Entity
+from memories.models import Change, Entity
 from memories.read.entities import list_entities
 from memories.vectors.index_queue import reindex
 from reconcile.inbox import listing
 from reconcile.inbox.answers import Answer
 from reconcile.models import NameBlocks
 from reconcile.service import answering
+from reconcile.service.access import Access
 from reconcile.service.merges import list_merges, merge_entities, revert_merge
 from reconcile.service.runs import reviewing
 from reconcile.service.undoing import undo
@@ -130,3 +131,10 @@ def test_merging_an_asked_pair_by_hand_ends_back_off(cli):
     assert reconcile("entities").run.questions == 1
     cli("entities", "merge", "Postgres", "PostgreSQL")
     assert reconcile("entities").run.backoff == 0
+
+
+def test_a_reverted_merge_records_who_reverted_it(store):
+    declare("Postgres", "PostgreSQL")
+    merge_entities("Postgres", "PostgreSQL")
+    report = revert_merge(Entity.objects.get(name="Postgres").id, Access(actor="token:ci"))
+    assert Change.objects.get(id=report.id).undone_by == "token:ci"
