@@ -15,6 +15,7 @@ from reconcile.transfer.format import MAX_LINE_CHARS, RECORDS, VERSION
 MAX_EXPORT_BYTES = 4 * 2**30
 HEAD_BYTES = 1024
 ENCODING_SAMPLE = 16 * 2**20
+_BEYOND_ASCII = bytes(range(128, 256))
 
 # By kind: the place of each record, and the record.
 Contents = dict[str, list[tuple[str, Any]]]
@@ -42,7 +43,8 @@ def _head(path: Path, size: int = HEAD_BYTES) -> bytes:
 
 
 def encoding_of_export(path: Path) -> str:
-    return encoding_of(_head(path, ENCODING_SAMPLE))
+    # The sample may end inside a UTF-8 character, and half of one would pass for Windows-1252.
+    return encoding_of(_head(path, ENCODING_SAMPLE).rstrip(_BEYOND_ASCII))
 
 
 def read_export(path: Path) -> Contents:

@@ -6,6 +6,7 @@ import pytest
 
 from memories.models import Memory
 from reconcile.models import Item
+from reconcile.transfer import loading
 from reconcile.transfer.exporting import write_export
 from reconcile.transfer.format import RECORDS
 from tests.conftest import empty_store
@@ -154,3 +155,13 @@ def test_every_column_of_a_memory_is_exported():
     assert {field.name for field in Memory._meta.concrete_fields} - {"last_change"} == RECORDS[
         "memory"
     ].model_fields.keys() - {"repeats"}
+
+
+def test_accents_survive_when_the_encoding_sample_ends_inside_the_first_one(cli, tmp_path, monkeypatch):
+    write("The pier is kept by Zoë.")
+    path = tmp_path / "store.jsonl"
+    cli("export", "--file", path)
+    monkeypatch.setattr(loading, "ENCODING_SAMPLE", path.read_bytes().index("ë".encode()) + 1)
+    empty_store()
+    assert cli("import", path).status == 0
+    assert active_texts() == ["The pier is kept by Zoë."]
