@@ -35,12 +35,33 @@ _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3}){1,6}(?![\d,]\d|\d)")
 def in_digits(text: str) -> str:
     """`text` with "twenty-five", "a dozen" and "1,500" written as 25, 12 and 1500."""
     text = _GROUPED.sub(lambda found: found[0].replace(",", ""), text)
-    return _SPELT.sub(_spelt_value, text) if _NUMBER_WORD.search(text.casefold()) else text
+    return _SPELT.sub(_spelt_values, text) if _NUMBER_WORD.search(text.casefold()) else text
 
 
-def _spelt_value(found: re.Match[str]) -> str:
+def _spelt_values(found: re.Match[str]) -> str:
+    """There is one in "two hundred and five", and there are two in "two hundred and five hundred"."""
+    first, *others = (part.split() for part in found[0].casefold().replace("-", " ").split(" and "))
+    numbers = [first]
+    for words in others:
+        if _begins_another_number(words, numbers[-1]):
+            numbers.append(words)
+        else:
+            numbers[-1] += words
+    return " and ".join(map(_value, numbers))
+
+
+def _begins_another_number(words: list[str], before: list[str]) -> bool:
+    """Within one number no scale follows itself, and millions come before thousands."""
+    scales = [SCALES[word] for word in words if word in SCALES]
+    earlier = [SCALES[word] for word in before if word in SCALES]
+    if not scales:
+        return False
+    return scales[:1] == earlier[-1:] or any(1000 <= scale <= max(scales) for scale in earlier)
+
+
+def _value(words: list[str]) -> str:
     total = part = 0.0
-    for word in found[0].casefold().replace("-", " ").split():
+    for word in words:
         if word in SCALES:
             part = (part or 1) * SCALES[word]
             if SCALES[word] >= 1000:

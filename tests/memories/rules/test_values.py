@@ -2,6 +2,7 @@ import pytest
 
 from memories.rules.identity import identity_of
 from memories.rules.values import same_value
+from memories.rules.words.numbers import in_digits
 
 
 @pytest.mark.parametrize(
@@ -40,6 +41,27 @@ def test_two_spellings_are_one_value(a, b):
 )
 def test_a_symbol_or_the_case_of_code_or_a_unit_makes_another_value(a, b):
     assert not same_value(a, b)
+
+
+@pytest.mark.parametrize(
+    ("spelt", "digits"),
+    [
+        ("between one hundred and two hundred", "between 100 and 200"),
+        ("between 2 million and three million", "between 2000000 and 3000000"),
+        ("between five hundred thousand and two million", "between 500000 and 2000000"),
+        ("between one hundred and fifty and two hundred", "between 150 and 200"),
+        ("two hundred and five", "205"),
+        ("two hundred and fifty thousand", "250000"),
+        ("one million and two hundred thousand", "1200000"),
+        ("one hundred and one thousand two hundred", "101200"),
+    ],
+)
+def test_and_joins_the_parts_of_a_number_but_not_the_ends_of_a_range(spelt, digits):
+    assert in_digits(spelt) == digits
+
+
+def test_two_ranges_with_the_same_sum_are_two_values():
+    assert not same_value("between one million and four million", "between two million and three million")
 
 
 def test_a_password_is_read_letter_by_letter():
