@@ -10,11 +10,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 
 from memories import limits
 from memories.errors import InvalidInput
-from memories.rules.text import normalised
+from memories.rules.text import has_surrogate, normalised
 from memories.rules.times.moments import parse_moment
 from memories.rules.vocabulary import TYPES, type_named
 
 Model = TypeVar("Model", bound=BaseModel)
+_NOT_UTF8 = "is not valid UTF-8 text (a stray byte or a lone surrogate)"
 
 
 def storable(text: str) -> str:
@@ -67,8 +68,8 @@ def _check_json(value: object, level: int) -> None:
         for each in [*value, *value.values()] if isinstance(value, dict) else value:
             _check_json(each, level + 1)
     elif isinstance(value, str):
-        if any("\ud800" <= char <= "\udfff" for char in storable(value)):
-            raise ValueError("is not valid UTF-8 text (a stray byte or a lone surrogate)")
+        if has_surrogate(storable(value)):
+            raise ValueError(_NOT_UTF8)
     elif isinstance(value, int | float) and not abs(value) < 2**63:
         raise ValueError("has a number that is not finite or does not fit in 64 bits; send it as a string")
 
@@ -121,13 +122,16 @@ def validated(model: type[Model], raw: object) -> Model:
 
 def describe_problem(problem: Mapping[str, Any]) -> str:
     """One of pydantic's errors, as "field: what is wrong"."""
-    message = {
+    most = problem.get("ctx", {}).get("max_length", 0)
+    messages = {
         "extra_forbidden": "is not a known field",
         "float_parsing": "must be a number",
-        "too_long": f"is over the limit of {problem.get('ctx', {}).get('max_length', 0):,} entries",
+        "too_long": f"is over the limit of {most:,} entries",
         "model_type": "must be a JSON object",
-        "string_unicode": "is not valid UTF-8 text (a stray byte or a lone surrogate)",
-        "string_too_long": f"is over the limit of {problem.get('ctx', {}).get('max_length', 0):,} characters",
-    }.get(problem["type"], problem["msg"].removeprefix("Value error, ").replace("Input should", "must", 1))
+        "string_unicode": _NOT_UTF8,
+        "string_too_long": f"is over the limit of {most:,} characters",
+    }
+    as_given = problem["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
+    message = messages.get(problem["type"], as_given)
     field = ".".join(map(str, problem["loc"]))[: limits.NAME_CHARS]
     return f"{field}: {message}" if field else message

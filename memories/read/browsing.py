@@ -20,7 +20,7 @@ from memories.ids import parse_id
 from memories.models import Assertion, Entity, Lookup, Memory, MemoryQuerySet, Mention
 from memories.rules import paths
 from memories.rules.search.days import STORED_WITHIN
-from memories.rules.text import normalised
+from memories.rules.text import has_surrogate, normalised
 from memories.rules.vocabulary import TYPES, split_entity, type_named
 from memories.rules.words.terms import hashtags, text_terms
 
@@ -105,7 +105,7 @@ def successor_paths(successors: Iterable[UUID | None]) -> dict[UUID | None, str]
 
 def check_text(name: str, text: str | None) -> None:
     """PostgreSQL cannot even compare against these, so say so before it does."""
-    if text and any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
+    if text and ("\0" in text or has_surrogate(text)):
         raise InvalidInput(f"{name}: contains a NUL character or is not valid UTF-8 text")
 
 

@@ -9,6 +9,11 @@ def normalised(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def has_surrogate(text: str) -> bool:
+    """A stray byte or half of a pair, which UTF-8 cannot hold."""
+    return any("\ud800" <= char <= "\udfff" for char in text)
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 

@@ -40,6 +40,9 @@ class _Level:
     depth: int = 0
     last_line: int = 0
 
+    def is_tag_closed_before(self, line: int) -> bool:
+        return not self.depth and self.last_line < line
+
 
 @dataclass
 class Outline:
@@ -59,7 +62,7 @@ class Outline:
 
     def closed_before(self, line: int) -> int:
         """The first line of the outermost tag that has ended on the way to `line`, else `line` itself."""
-        ended = (level.label.line for level in self._open if not level.depth and level.last_line < line)
+        ended = (level.label.line for level in self._open if level.is_tag_closed_before(line))
         return next(ended, line)
 
     def open_heading(self, label: Label, depth: int) -> list[Label]:
@@ -73,7 +76,7 @@ class Outline:
 
     def _close_tags(self, line: int) -> None:
         for n, level in enumerate(self._open):
-            if not level.depth and level.last_line < line:
+            if level.is_tag_closed_before(line):
                 del self._open[n:]
                 return
 

@@ -80,8 +80,9 @@ def _line_up(
     journal: Journal, ops: list[Memory], active: list[Memory], history: list[Memory]
 ) -> Consolidated:
     known = {_version(memory): memory for memory in (*history, *active)}
-    past = [memory for memory in history if active and not windows.is_empty(memory)]
-    past = past if reaches_into_history(ops, active, journal.now) else []
+    past = []
+    if active and reaches_into_history(ops, active, journal.now):
+        past = [memory for memory in history if not windows.is_empty(memory)]
     line = _in_order([*past, *active, *ops], placed=set(past))
     incoming = set(ops)
     while line[-1] not in incoming and not line[-1].is_active:
@@ -109,12 +110,12 @@ def _line_up(
 
 def past_versions(ops: list[Memory], history: list[Memory]) -> dict[Memory, Memory]:
     """The ops that state a window which a superseded memory of their text was written with, and those memories."""
-    starts = {_version(memory): memory for memory in history if memory.dated}
-    ends = {(memory.text_key, memory.valid_until): memory for memory in history if not memory.dated}
-    found = {
-        op: starts.get(_version(op)) if op.dated else ends.get((op.text_key, op.valid_until)) for op in ops
-    }
-    return {op: memory for op, memory in found.items() if memory}
+    found: dict[Memory, Memory] = {}
+    for dated in (True, False):
+        found |= interludes.stored_already(
+            [op for op in ops if op.dated == dated], [memory for memory in history if memory.dated == dated]
+        )
+    return found
 
 
 def _unheard(ops: list[Memory], known: dict[tuple[object, ...], Memory]) -> list[Memory]:

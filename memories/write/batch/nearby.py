@@ -14,9 +14,7 @@ from memories.read import slots
 from memories.vectors import index_queue, matrices, neighbours, storage
 from memories.vectors.embedder import Embedder, load_embedder
 from memories.vectors.scope import Scope
-from memories.write.batch.batches import Entry
-
-EMBED_CHUNK = 2000
+from memories.write.batch.entries import Entry
 
 
 class Near(NamedTuple):
@@ -60,8 +58,8 @@ def embed_batch(entries: list[Entry], most_backlog: int | None, progress: Progre
         raise ModelUnavailable("Some vectors come from another model. Run `memweb reindex`.")
     memories = [entry.memory for entry in entries]
     known = _stored_vectors(embedder, memories)
-    for start in range(0, len(memories), EMBED_CHUNK):
-        chunk = memories[start : start + EMBED_CHUNK]
+    for start in range(0, len(memories), index_queue.CHUNK):
+        chunk = memories[start : start + index_queue.CHUNK]
         matrix = index_queue.embed_memories(embedder, chunk, known)
         known.update(zip((memory.text_key for memory in chunk), matrix, strict=True))
         progress("Embedding", start + len(chunk), len(memories))
