@@ -104,7 +104,11 @@ class Busy(MemwebError):
 
 
 def with_code(code: str) -> type[MemwebError]:
-    kinds = [MemwebError]
-    for kind in kinds:
-        kinds += kind.__subclasses__()
-    return next((kind for kind in kinds if kind.code == code), MemwebError)
+    """The most general error that has this code."""
+    waiting = [MemwebError]
+    while waiting:
+        kind = waiting.pop(0)
+        if kind.code == code:
+            return kind
+        waiting += kind.__subclasses__()
+    return MemwebError

@@ -68,8 +68,8 @@ def read(file: TextFile, reading: Reading) -> None:
     metadata.report_unused(reading, file.place(1), but=["node_type"])
 
 
-def _has_own_fields(front_matter: dict[str, Any] | None) -> bool:
-    return not {"name", "description", "type", "metadata"}.isdisjoint(map(plain_name, front_matter or ()))
+def _has_own_fields(front_matter: dict[str, Any]) -> bool:
+    return not {"name", "description", "type", "metadata"}.isdisjoint(map(plain_name, front_matter))
 
 
 def _is_index_line(statement: Statement, index: Path, reading: Reading) -> bool:

@@ -78,10 +78,11 @@ def _record(row: Row, place: str, text_column: str, table: str) -> Record:
     fields |= {name: row.date(*_COLUMNS[name]) for name in ("valid_from", "valid_until", "due")}
     fields["valid_until"] = fields["valid_until"] or last_day
     own_id, successor, status = row.text("id"), row.text(*_COLUMNS["superseded_by"]), row.word("status")
-    retired = status in RETIRED_STATUSES
-    if not retired and status != "active":
+    ending = "superseded" if successor else None
+    if status in RETIRED_STATUSES:
+        ending = status
+    elif status != "active":
         fields["status"] = status
-    ending = status if retired else "superseded" if successor else None
     return Record(
         place,
         fields,

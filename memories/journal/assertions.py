@@ -55,8 +55,10 @@ def _peel_off(state: State, assertion: Assertion) -> None:
     state["metadata"] = metadata = dict(state["metadata"])
     for key, former in displaced.get("metadata", {}).items():
         if key in metadata and metadata[key] == assertion.stated["metadata"][key]:
-            del metadata[key]
-            metadata.update((key, value) for value in former)
+            if former:
+                metadata[key] = former[0]
+            else:
+                del metadata[key]
     if "asserted_at" in displaced and state["asserted_at"] == assertion.asserted_at:
         state["asserted_at"] = datetime.fromisoformat(displaced["asserted_at"])
     if "valid_from" in displaced:
@@ -88,9 +90,11 @@ def _replay(state: State, laid: list[Assertion]) -> None:
 
 def settle(memory_ids: Collection[UUID]) -> None:
     """Bring memories in line with their assertions, after some were withdrawn or an undo rewrote the memories."""
+    if not memory_ids:
+        return
     laid: dict[UUID, list[Assertion]] = defaultdict(list)
     relevant = Assertion.objects.filter(memory__any=memory_ids).exclude(in_force=False, displaced={})
-    for assertion in relevant.order_by("id") if memory_ids else ():
+    for assertion in relevant.order_by("id"):
         laid[assertion.memory_id].append(assertion)
     if not laid:
         return

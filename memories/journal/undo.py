@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memories import signals
 from memories.db.locks import lock_workspaces
-from memories.journal.rewind import ASSERTION, MEMORY, Entry, Rewind, entries_of, steps_of
+from memories.journal.rewind import ASSERTION, MEMORY, Entry, Obstacle, Rewind, entries_of, steps_of
 from memories.models import Assertion, Change, Memory, UndoEntry
 from memories.results import ChangeRef, Skip, UndoReport
 
@@ -85,7 +85,8 @@ def _hand_over(entries: list[Entry], heirs: dict[UUID, _Heir], trial: Rewind) ->
         if obstacles and not whole and len(staying) < len(step):
             continue
         for entry in step:
-            if heir := whole[0] if whole else staying.get(entry.id):
+            heir = whole[0] if whole else staying.get(entry.id)
+            if heir:
                 handed[heir.change].append(entry)
     for change, group in handed.items():
         UndoEntry.objects.filter(id__any=[entry.id for entry in group]).update(change=change)
@@ -116,7 +117,8 @@ def _changes_of(steps: Collection[UUID | None]) -> dict[UUID | None, UUID]:
 def _repairs_in_the_way(rewind: Rewind, entries: list[Entry]) -> list[Entry]:
     """What a run folded by rule goes back with the memories that it was about. An answer never does."""
     later = {obstacle.later_step for obstacles in rewind.blocked.values() for obstacle in obstacles}
-    if not (later := later - {None, *(entry.step for entry in entries)}):
+    later -= {None, *(entry.step for entry in entries)}
+    if not later:
         return []
     by_runs = entries_of(UndoEntry.objects.filter(step__any=later, change__kind=Change.Kind.RUN))
     about_written = rewind.written.union(*(rewind.predecessors[row] for row in rewind.written))
@@ -140,13 +142,20 @@ def _explain_skips(report: UndoReport, rewind: Rewind, own_steps: set[UUID]) -> 
     paths = dict(Memory.objects.filter(id__any=[each.row for each in obstacles]).values_list("id", "path"))
     for step, found in rewind.blocked.items():
         if step in own_steps:
-            first = cause = found[0]
-            while cause.later_step in rewind.blocked and cause.later_step > step:
-                step, cause = cause.later_step, rewind.blocked[cause.later_step][0]
+            first, cause = found[0], _root_cause(step, rewind.blocked)
             report.skips.append(
                 Skip(first.row, paths.get(first.row), first.reason, causes.get(cause.later_step))
             )
     report.skipped = len(report.skips)
+
+
+def _root_cause(step: UUID, blocked: dict[UUID, list[Obstacle]]) -> Obstacle:
+    """The last obstacle in a row of steps of which each is blocked by the next."""
+    cause = blocked[step][0]
+    while cause.later_step in blocked and cause.later_step > step:
+        step = cause.later_step
+        cause = blocked[step][0]
+    return cause
 
 
 def _record(change: Change, report: UndoReport, actor: str, *, has_moved: bool) -> None:

@@ -6,11 +6,7 @@ from uuid import UUID
 
 from memories.db.sql import by_index, fetch
 from memories.models import Memory
-from memories.read.browsing import (
-    MemoryView,
-    find_memory,
-    view_all,
-)
+from memories.read.browsing import MemoryView, find_memory, view_all
 
 Link = Literal["continues_id", "superseded_by_id"]
 

@@ -45,4 +45,6 @@ def _fixed_ends(pattern: str) -> tuple[str, str]:
     if len(parts) == 1 and "." not in parts[0].rpartition("/")[2]:
         return parts[0].rstrip("/") + "/", ""  # a folder
     # A bare file name matches in any folder.
-    return parts[0] if "/" in pattern else "", "" if pattern.endswith("/") else parts[-1].lstrip("/")
+    start = parts[0] if "/" in pattern else ""
+    end = "" if pattern.endswith("/") else parts[-1].lstrip("/")
+    return start, end

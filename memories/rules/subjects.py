@@ -81,7 +81,8 @@ def _other_scopes(a: Subject, b: Subject) -> bool:
 def names_a_subject(label: str) -> bool:
     read = _read((label,))
     is_variant = any(not variant.is_general for variant in read.variants)
-    return is_variant or 0 < len(read.terms - _general()) == len(read.terms) <= LONGEST_NAME
+    is_name = 0 < len(read.terms) <= LONGEST_NAME and read.terms.isdisjoint(_general())
+    return is_variant or is_name
 
 
 def _other_variants(a: Subject, b: Subject) -> bool:

@@ -258,6 +258,7 @@ def _write(journal: Journal, histories: list[list[Arrival]], new: list[Arrival],
     for arrival in new:
         if drafts.secrets_in(arrival.memory):
             reading.warn(arrival.record.place, "it holds what looks like a secret, which is stored as given")
+        # A draft has no time of assertion, unless the follower has given it one.
         inherited = arrival.memory.asserted_at
         drafts.stamp(arrival.memory, arrival.record.created_at or journal.now)
         if inherited != windows.FOREVER:

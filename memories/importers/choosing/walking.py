@@ -139,13 +139,12 @@ class Walk:
                 self._warn(entry.path, "what git ignores was not read")
             return None
         is_project = place.is_project or (name in HIDDEN_FOLDERS and name not in _HIDDEN_NOTES)
-        path = (
-            self._target(entry, worth_a_word=is_agents_own or not is_project)
-            if entry.is_symlink()
-            else entry.path
-        )
-        if path is None or (entry.is_symlink() and not (is_agents_own and self._is_first_link_to(path))):
-            return None
+        path = entry.path
+        if entry.is_symlink():
+            target = self._target(entry, worth_a_word=is_agents_own or not is_project)
+            if not (target and is_agents_own and self._is_first_link_to(target)):
+                return None
+            path = target
         return _Place(
             path,
             f"{place.within}{name}/",

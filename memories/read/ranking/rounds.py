@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from uuid import UUID
 
 from django.conf import settings
@@ -21,9 +21,6 @@ from memories.rules.words.terms import MAX_QUERY_TERMS, telling_terms
 from memories.vectors import index_queue
 from memories.vectors.embedder import start_embedding
 from memories.vectors.scope import Scope
-
-if TYPE_CHECKING:
-    import numpy as np
 
 # Each round ranks this many candidates of each kind, and settles as many places. Later rounds only add to them.
 FIRST_POOL = 45
@@ -67,7 +64,8 @@ def rank(
     try:
         vectors = [embedding.result() for embedding in embeddings]
     except ModelUnavailable as error:
-        vectors, notes = _no_vectors(len(questions)), [f"Searched by keyword only. {error}"]
+        vectors = [None] * len(questions)
+        notes = [f"Searched by keyword only. {error}"]
     gatherers = [
         Gatherer(question, words, among, vector)
         for question, words, vector in zip(questions, keywords, vectors, strict=True)
@@ -87,13 +85,17 @@ def rank(
     return Ranking(list(settled.values())[: most or None], bool(notes), notes)
 
 
-def _no_vectors(count: int) -> "list[np.ndarray | None]":
-    return [None] * count
-
-
 def _as_pasted(line: str) -> Question:
     """Its dates are not asked about."""
-    return Question(line, telling_terms(line)[:MAX_QUERY_TERMS], [], [], False, False, False)
+    return Question(
+        text=line,
+        terms=telling_terms(line)[:MAX_QUERY_TERMS],
+        periods=[],
+        relative_terms=[],
+        wants_tasks=False,
+        wants_latest=False,
+        wants_time=False,
+    )
 
 
 def _most_telling(lines: list[str], among: Scope) -> list[str]:
@@ -110,6 +112,8 @@ def _most_telling(lines: list[str], among: Scope) -> list[str]:
 
 def _merged(rankings: list[list[Scored]], asked: int) -> list[Scored]:
     """Each memory at its best score. The first `asked` rankings are for what was asked, the main question's first."""
+    if len(rankings) == 1:
+        return rankings[0]
     for ranking in rankings[1:]:
         for place, hit in enumerate(ranking):
             # So that a lesser part cannot crowd out the answer to the main question.
@@ -117,12 +121,11 @@ def _merged(rankings: list[list[Scored]], asked: int) -> list[Scored]:
     for ranking in rankings[asked:]:
         for hit in ranking:
             hit.score *= PASTED_WEIGHT
-    if len(rankings) == 1:
-        return rankings[0]
     best: dict[UUID, Scored] = {}
     for hit in sorted((hit for ranking in rankings for hit in ranking), key=lambda hit: -hit.score):
         best.setdefault(hit.memory.id, hit)
     merged = list(best.values())
+    # The best answer to the main question comes no later than second.
     if rankings[0] and (place := merged.index(best[rankings[0][0].memory.id])) > 1:
         merged.insert(1, merged.pop(place))
     return merged

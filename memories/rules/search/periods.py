@@ -97,7 +97,10 @@ def _around(day: date, unit: str = "day") -> Period:
 
 
 def _count(word: str) -> int:
-    return int(word) if word.isdigit() else _COUNTS.index(word) if word in _COUNTS else 1
+    """With "a", "an" or no word at all, it is 1."""
+    if word.isdigit():
+        return int(word)
+    return _COUNTS.index(word) if word in _COUNTS else 1
 
 
 Readings = Iterator[tuple[Period, Kind]]

@@ -75,8 +75,9 @@ def _download(model: str, choices: Sequence[str], signed_in: bool = False) -> Pa
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
 
-    # None means the user's token, if they have one.
-    revision, token = REVISIONS.get(model), None if signed_in else False
+    revision = REVISIONS.get(model)
+    # None means the user's token, if they have one. False means no token.
+    token = None if signed_in else False
     for name in choices:
         try:
             # Fails at once without a hub. The download would retry for 23 seconds, in every command.

@@ -116,9 +116,9 @@ def let_last_win(journal: Journal, groups: dict[bytes | None, list[Entry]], acti
         for subject in _subjects(slot, group, active[slot], outgoing[slot]):
             if subject.is_contested:
                 contested.append(subject)
-            elif other := [
-                e for e in subject.entries if _states_another_period(e.memory, subject.active, now)
-            ]:
+                continue
+            other = [e for e in subject.entries if _states_another_period(e.memory, subject.active, now)]
+            if other:
                 agreeing[subject] = other
     with_history = [s for s in contested if len(s.entries) > 1 or reaches_into_history(s.ops, s.active, now)]
     history = slots.by_slot(slots.superseded_in({subject.slot for subject in (*with_history, *agreeing)}))
