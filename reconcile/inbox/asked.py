@@ -15,6 +15,10 @@ class Asked(NamedTuple):
     is_moot: bool
     is_slot: bool
 
+    @property
+    def is_pending(self) -> bool:
+        return self.is_open and not self.is_moot
+
 
 class AskedBefore:
     """The items on record that have any of some memories as a side."""
@@ -41,6 +45,4 @@ class AskedBefore:
         return set.intersection(*(self.items[memory] for memory in memory_ids))
 
     def in_pending_conflict(self, memory_id: UUID) -> bool:
-        return any(
-            a.kind == Item.Kind.CONFLICT and a.is_open and not a.is_moot for a in self.items[memory_id]
-        )
+        return any(a.kind == Item.Kind.CONFLICT and a.is_pending for a in self.items[memory_id])

@@ -24,14 +24,8 @@ def decide_memory(journal: Journal, copy: Memory, answer: Answer) -> tuple[Step,
     step = journal.step()
     if answer.action == Action.FOLD:
         return step, copy.superseded_by_id
-    # Without this, the next run would retire an exact copy again.
-    Finding.objects.create(
-        kind=Finding.Kind.RETIRE,
-        category=copy.cause,
-        workspace=copy.workspace,
-        subjects=[copy.id, copy.superseded_by_id],
-        reason="A person took this fold back.",
-        decision=Finding.Decision.UNDONE,
+    Finding.remember_unfolded(
+        Finding.Kind.RETIRE, copy.cause, copy.workspace, [copy.id, copy.superseded_by_id]
     )
     retiring.reactivate(step, copy, _end_before_the_fold(copy))
     return step, None

@@ -1,5 +1,7 @@
 """Runs, what they found, and the settings that steer them."""
 
+from uuid import UUID
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
@@ -124,7 +126,7 @@ class Finding(models.Model):
         UNDONE = "undone"
 
     BY_MODEL = (Category.MODEL_CONFLICT, Category.MODEL_ENTITY)
-    ABOUT_ENTITIES = ("entity", "broken_entity", "model_entity")
+    ABOUT_ENTITIES = (Category.ENTITY, Category.BROKEN_ENTITY, Category.MODEL_ENTITY)
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     run = models.ForeignKey(
@@ -157,6 +159,18 @@ class Finding(models.Model):
     @property
     def is_about_entities(self) -> bool:
         return self.category in self.ABOUT_ENTITIES
+
+    @classmethod
+    def remember_unfolded(cls, kind: str, category: str, workspace: str, subjects: list[UUID | None]) -> None:
+        """Record that a person took a fold back, so that no run makes it again."""
+        cls.objects.create(
+            kind=kind,
+            category=category,
+            workspace=workspace,
+            subjects=subjects,
+            reason="A person took this fold back.",
+            decision=cls.Decision.UNDONE,
+        )
 
 
 class Preferences(models.Model):

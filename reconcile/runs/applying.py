@@ -1,7 +1,6 @@
 """Carrying out findings that have been screened."""
 
 from collections.abc import Sequence
-from itertools import product, starmap
 from uuid import UUID
 
 from django.db import transaction
@@ -72,11 +71,11 @@ class Applier:
                 for a in self.screen.asked_before.with_any(finding.subjects)
                 if a.kind == Item.Kind.RESTATEMENT
             ]
-        elif finding.kind == Kind.CONFLICT and self._share_slot(finding):
+        elif self._is_slot_conflict(finding):
             items = [a for a in self.screen.asked_before.with_any(finding.subjects) if a.is_slot]
         else:
             return None
-        pending = sorted((asked.id for asked in items if asked.is_open and not asked.is_moot), reverse=True)
+        pending = sorted((asked.id for asked in items if asked.is_pending), reverse=True)
         return next((item_id for item_id in pending if self._is_about_the_same(item_id, finding)), None)
 
     def _is_about_the_same(self, item_id: UUID, finding: Finding) -> bool:
@@ -92,12 +91,15 @@ class Applier:
             if memory in quotes and quotes[memory] != sentence_at_issue(self.screen.memories[memory], quote):
                 return False
         ours = {tuple(memory.context) for memory in self._memories(finding)}
-        return not any(starmap(are_apart, product(ours, {tuple(context) for *_, context in sides})))
+        theirs = {tuple(context) for _, _, context in sides}
+        return not any(are_apart(a, b) for a in ours for b in theirs)
 
     def _memories(self, finding: Finding) -> list[Memory]:
         return [self.screen.memories[subject] for subject in finding.subjects]
 
-    def _share_slot(self, finding: Finding) -> bool:
+    def _is_slot_conflict(self, finding: Finding) -> bool:
+        if finding.kind != Kind.CONFLICT:
+            return False
         slots = {memory.slot for memory in self._memories(finding)}
         return len(slots) == 1 and None not in slots
 
@@ -134,14 +136,14 @@ class Applier:
             return item
         memories = self._memories(finding)
         item.kind = Item.Kind.RESTATEMENT.value if finding.kind == Kind.QUESTION else str(finding.kind)
-        if finding.kind == Kind.CONFLICT and self._share_slot(finding):
+        if self._is_slot_conflict(finding):
             item.slot, item.model = memories[0].slot, filing.SLOT_RULE
         self.sides += self._sides(item.id, finding, memories)
         self.screen.asked_before.add(item, finding.subjects)
         return item
 
     def _sides(self, item_id: UUID, finding: Finding, memories: list[Memory]) -> list[Side]:
-        if finding.kind == Kind.CONFLICT and self._share_slot(finding):
+        if self._is_slot_conflict(finding):
             return filing.slot_sides(item_id, memories)
         quotes = dict(zip(finding.subjects, finding.quotes, strict=False))
         return [

@@ -47,11 +47,14 @@ def list_merges(workspace: str | None, limit: int, offset: int = 0) -> list[Merg
     entries = UndoEntry.objects.filter(step__any=[alias.last_change for alias in aliases])
     rows = entries.values_list("step", "change", "change__created_at")
     changes: dict[UUID | None, tuple[UUID, datetime]] = {step: (change, made) for step, change, made in rows}
-    return [
-        MergeView(a.id, a.workspace, a.name, a.merged_into_id, a.merged_into.name, change_id, merged_at)
-        for a in aliases
-        for change_id, merged_at in [changes.get(a.last_change, (None, None))]
-    ]
+    views = []
+    for alias in aliases:
+        keeper = alias.merged_into
+        change_id, merged_at = changes.get(alias.last_change, (None, None))
+        views.append(
+            MergeView(alias.id, alias.workspace, alias.name, keeper.id, keeper.name, change_id, merged_at)
+        )
+    return views
 
 
 @transaction.atomic
@@ -62,13 +65,8 @@ def revert_merge(ref: str | UUID, access: Access = OWNER) -> UndoReport:
     alias = found.first()
     if alias is None:
         raise NotFound(f"No merge in force has the id {str(ref)[:80]!r}.")
-    Finding.objects.create(
-        kind=Finding.Kind.FOLD,
-        category=Finding.Category.ENTITY,
-        workspace=alias.workspace,
-        subjects=[alias.id, alias.merged_into_id],
-        reason="A person took this fold back.",
-        decision=Finding.Decision.UNDONE,
+    Finding.remember_unfolded(
+        Finding.Kind.FOLD, Finding.Category.ENTITY, alias.workspace, [alias.id, alias.merged_into_id]
     )
     note_attention()
     entry = (
