@@ -37,7 +37,8 @@ def to_be_erased(target: Memory) -> list[Memory]:
     for version in earlier:
         if version.text_key not in resumed:
             replaced[version.superseded_by_id].append(version)
-    history = own
+    history = list(own)
+    # The list grows as it is walked, so it reaches what the replaced versions replaced in turn.
     for version in history:
         history += replaced.pop(version.id, [])
     texts = {version.text_key for version in history}

@@ -111,7 +111,8 @@ class Decider:
             raise WrongState(closed_message(item))
         chosen = _chosen(item, answer, sides, self.sides[item.id])
         marked = _shared_slot([side.memory for side in sides]) if answer.several_values else None
-        outcome = Outcome(step := self.journal.step(), answer.whole)
+        step = self.journal.step()
+        outcome = Outcome(step, answer.whole)
         if marked:
             step.create(SlotMark(workspace=item.workspace, slot=marked))
         if answer.action in (Action.KEEP_BOTH, Action.CONFIRM, Action.DISMISS):

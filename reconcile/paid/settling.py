@@ -93,7 +93,7 @@ def _shown(case: Case, model: str) -> bytes:
 
 
 def _apply(context: RunContext, case: Case, answer: Any, model: str) -> str:
-    verdict = answer and case.verdict(answer)
+    verdict = case.verdict(answer) if answer else None
     if verdict is None:
         # A failure only sends the item to the back of the queue.
         doubt = {"shown": _shown(case, model) if answer else b"", "asked_at": timezone.now()}

@@ -39,9 +39,11 @@ def _finding(kind: str, category: str, memories: list[Memory], reason: str) -> F
 
 def _still_active(context: RunContext) -> Iterator[Finding]:
     losers = Memory.objects.active().filter(superseded_by__isnull=False).select_related("superseded_by")
-    refusals = Refusals() if losers else None
+    if not losers:
+        return
+    refusals = Refusals()
     for loser in losers:
-        assert loser.superseded_by and refusals
+        assert loser.superseded_by
         pair = [loser, loser.superseded_by]
         repair = _finding(Kind.RETIRE, Category.STILL_ACTIVE, pair, "It was superseded but is still active.")
         if refusals.cover(repair):

@@ -35,7 +35,9 @@ def case_of(item: Item) -> Case | None:
             return None
         action, candidate = Action(answer.action), None
         if action == Action.KEEP_EXISTING:
-            number = answer.candidate or int(len(existing) == 1)
+            number = answer.candidate
+            if not number and len(existing) == 1:
+                number = 1
             if not 1 <= number <= len(existing):
                 return None
             candidate = str(existing[number - 1].id)

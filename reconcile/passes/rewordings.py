@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from datetime import datetime
-from itertools import product, starmap
 from typing import NamedTuple
 from uuid import UUID
 
@@ -111,7 +110,8 @@ def _questions(
             best.append((older, pair))
     questions: dict[int, Finding] = {}
     for member, pair in best:
-        if id(group := groups[member]) not in questions:
+        group = groups[member]
+        if id(group) not in questions:
             sides = sorted(group, key=lambda memory: memory.arrival, reverse=True)
             question = _finding(Kind.QUESTION, sides, LIKELY, pair.confidence, pair.model or findings.RULES)
             question.quotes = [group[memory].quote for memory in sides]
@@ -149,8 +149,9 @@ def _may_be_one_group(a: Group, b: Group, rivals: dict[UUID, set[UUID]]) -> bool
         contradicted = set().union(*(rivals[memory.id] for memory in ours))
         if contradicted and any(memory.id in contradicted for memory in theirs):
             return False
-    contexts = ({tuple(memory.context) for memory in group} for group in (a, b))
-    return not any(starmap(are_apart, product(*contexts)))
+    contexts_a = {tuple(memory.context) for memory in a}
+    contexts_b = {tuple(memory.context) for memory in b}
+    return not any(are_apart(one, other) for one in contexts_a for other in contexts_b)
 
 
 def _keeper_of(memory_id: UUID, keepers: dict[UUID, UUID]) -> UUID:

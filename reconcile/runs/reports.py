@@ -17,6 +17,15 @@ from reconcile.runs import liveness
 from reconcile.runs.caps import CAPS
 
 SUBJECTS_SHOWN = 20
+# The field of a run that counts each kind of finding.
+COUNTERS: dict[str, str] = {
+    Finding.Kind.RETIRE: "retired",
+    Finding.Kind.FOLD: "folded",
+    Finding.Kind.QUESTION: "questions",
+    Finding.Kind.CONFLICT: "conflicts_raised",
+    Finding.Kind.POSSIBLE: "possible",
+    Finding.Kind.ALARM: "alarms",
+}
 
 
 @dataclass
@@ -158,14 +167,3 @@ def actions_of(run: Run, limit: int = 0, offset: int = 0) -> list[ActionView]:
 def report_of(run: Run) -> RunReport:
     held_back = HeldBack(**dict.fromkeys(CAPS, 0) | run.held_back)
     return RunReport(view_run(run), actions_of(run), held_back, run.estimate, run.passes, run.notes)
-
-
-Kind = Finding.Kind
-COUNTERS: dict[str, str] = {
-    Kind.RETIRE: "retired",
-    Kind.FOLD: "folded",
-    Kind.QUESTION: "questions",
-    Kind.CONFLICT: "conflicts_raised",
-    Kind.POSSIBLE: "possible",
-    Kind.ALARM: "alarms",
-}

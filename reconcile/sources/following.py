@@ -101,7 +101,8 @@ class Following:
     def _meet_again(self, new: list[FileStatement]) -> None:
         """A statement may be known from a copy of the folder, from before a move, or from before a deletion."""
         known = Placement.objects.filter(origin__any={each.placed.origin for each in new})
-        known = known.exclude(stands=True, document__in=Document.objects.under(*self._here()))
+        here = Document.objects.under(self._survey.real_root, self._survey.scope)
+        known = known.exclude(stands=True, document__in=here)
         by_origin: dict[object, list[Placement]] = defaultdict(list)
         for placement in known.select_related("document").defer("document__outline").order_by("stands", "id"):
             by_origin[placement.origin].append(placement)
@@ -115,9 +116,6 @@ class Following:
                 if other.memory_id is None or other.memory_id not in taken:
                     self._take_over(statement, other, own_paths[statement.placed.document_id])
                     taken.add(statement.placed.memory_id)
-
-    def _here(self) -> tuple[str, str]:
-        return self._survey.real_root, self._survey.scope
 
     def _take_over(self, statement: FileStatement, other: Placement, path: str) -> None:
         lineage, anchor = self._lineages.of(other), self._lineages.anchor(other)
@@ -176,7 +174,7 @@ class Following:
                 self._relocate(memory, statement.draft.source, statement.draft.structure)
 
     def _carry_on(self, statement: FileStatement) -> None:
-        """An answer once retired a whole memory. Its other sentences go on, as they would after one given now."""
+        """If an answer retired all of a memory that had no placement, its undisputed sentences go on."""
         if rest := self._unplaced.not_at_issue(statement):
             _reword(statement.draft, rest)
             statement.draft.continues_id = statement.placed.memory_id
@@ -193,7 +191,9 @@ class Following:
         unwanted: set[bytes] = set()
         for placement in erased:
             unwanted |= hashes.unpacked(placement.sentences) - hashes.marks(self._lineages.of(placement).text)
-        for statement in self._statements if unwanted else ():
+        if not unwanted:
+            return
+        for statement in self._statements:
             if statement.arrival.is_new and unwanted & hashes.unpacked(statement.placed.sentences):
                 self._reading.warn(statement.arrival.record.place, ERASED)
                 statement.placed.holds_erased = True

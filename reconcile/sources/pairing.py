@@ -92,7 +92,9 @@ class Pairing:
         for placement in self.old:
             if value := (old_key or key)(placement):
                 waiting[placement.workspace, value].append(placement)
-        for statement in (self.new if among is None else among) if waiting else ():
+        if not waiting:
+            return
+        for statement in self.new if among is None else among:
             if equal := waiting.get((statement.placed.workspace, key(statement.placed))):
                 statement.was = equal.popleft()
         self._drop_paired()

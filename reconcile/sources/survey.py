@@ -121,9 +121,9 @@ def look_at(source: Source, only: Container[str] | None = None) -> tuple[Survey,
     reading = survey.reading(
         source.format or None, cast(DateOrder | None, source.date_order or None), source.exclude
     )
-    # Otherwise a note's workspace would depend on which other files were read with it.
-    for record in reading.records if source.workspace else ():
-        if "lines" in record.structure:
+    # The source's workspace overrides a note's own, which depends on what other files were read with it.
+    for record in reading.records:
+        if source.workspace and "lines" in record.structure:
             record.fields.pop("workspace", None)
     return survey, reading
 

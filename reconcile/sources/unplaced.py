@@ -81,7 +81,8 @@ class Unplaced:
             Q(origin__any={each.draft.origin for each in statements})
             | Q(file_name__any={document.path.rpartition("/")[2] for document in documents})
         )
-        self._lineages.load(ids := list(found.order_by("id").values_list("id", flat=True)))
+        ids = list(found.order_by("id").values_list("id", flat=True))
+        self._lineages.load(ids)
         return [self._lineages.memories[each] for each in ids]
 
     def _recognise_by_text(self, statements: list[FileStatement], memories: list[Memory]) -> None:
@@ -169,7 +170,8 @@ class Unplaced:
         ]
         if states:
             bulk.update(Memory, states)
-            index_queue.index_again(ids := [state["id"] for state in states])
+            ids = [state["id"] for state in states]
+            index_queue.index_again(ids)
             Comparison.objects.filter(memory__any=ids).delete()
             backlog.add([self._lineages.memories[each] for each in ids])
 

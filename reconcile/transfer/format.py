@@ -140,7 +140,8 @@ class ItemRecord(ExportRecord):
     def _has_two_sides(self) -> Self:
         if self.kind == "entity" and (self.entity is None or self.into is None):
             raise ValueError("entity: a question about entities needs entity and into")
-        if self.kind != "entity" and not 1 < len({side.memory for side in self.sides}) == len(self.sides):
+        different = len({side.memory for side in self.sides})
+        if self.kind != "entity" and (different < 2 or different < len(self.sides)):
             raise ValueError("sides: must name two or more different memories")
         return self
 

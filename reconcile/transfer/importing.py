@@ -93,7 +93,7 @@ def _check_links(contents: Contents) -> None:
 
 
 class _Restoring:
-    """Rows keep their ids, which is how a second import knows them. `ids` has the exceptions too."""
+    """Rows keep their ids, which is how a second import knows them. `ids` has this store's id for each exported one."""
 
     def __init__(self, journal: Journal, contents: Contents) -> None:
         self.journal = journal
@@ -129,15 +129,16 @@ class _Restoring:
         trying = {exported: exported for exported in records}
         while trying:
             self.ids.update({exported: local for local, exported in trying.items()})
-            rows, earlier, trying = model.objects.filter(id__any=trying.keys()), trying, {}
-            for row in rows:
-                place, record = records[earlier[row.id]]
+            to_try_next = {}
+            for row in model.objects.filter(id__any=trying.keys()):
+                place, record = records[trying[row.id]]
                 if row.workspace != record.workspace:
                     raise InvalidInput(f"{place}: id: belongs to a {kind} of another workspace in this store")
                 if _was_undone(row) and record.id not in undone:
-                    trying[_next_id(row.id)] = record.id
+                    to_try_next[_next_id(row.id)] = record.id
                 else:
                     found[record.id] = row
+            trying = to_try_next
         return found
 
     def _entities(self) -> int:
@@ -191,9 +192,10 @@ class _Restoring:
 
         for history in chains(records, lambda each: records[each].superseded_by)[0]:
             changed = [each for each in history if each not in stored or is_overtaken(each)]
-            step = self.journal.step() if changed else None
+            if not changed:
+                continue
+            step = self.journal.step()
             for each in changed:
-                assert step
                 if each not in stored:
                     step.create(self.memories[each])
                     continue

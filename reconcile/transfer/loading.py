@@ -64,7 +64,8 @@ def read_export(path: Path) -> Contents:
                 fields = _object(line)
                 kind = fields.pop("record", None)
                 if header is None:
-                    _check_version(header := fields)
+                    header = fields
+                    _check_version(header)
                 elif end is not None:
                     raise InvalidInput("the export goes on after its end line; import one export at a time")
                 elif kind == "end":

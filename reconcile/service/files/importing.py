@@ -89,7 +89,8 @@ def _was_imported(path: Path, format_name: str | None) -> bool:
     if not unplaced.exists():
         return False
     survey = Survey(path, None)
-    following = Following(survey, reading := survey.reading(format_name, None, ()))
+    reading = survey.reading(format_name, None, ())
+    following = Following(survey, reading)
     report = import_records(reading, dry_run=True, continue_on_error=True, follower=following)
     return following.knows_most or bool(report.summary.retired)
 

@@ -82,7 +82,8 @@ def _plans(ref: Path | str | None) -> _Plans:
     done: set[str] = set()
     for source in reversed(chosen_sources(ref)):
         if not source.paused:
-            planned = plan(source, pending := pending_in(source))
+            pending = pending_in(source)
+            planned = plan(source, pending)
             planned.patches = [each for each in planned.patches if each.document.path not in done]
             planned.skipped = [each for each in planned.skipped if each.file not in done]
             done.update(each.document.path for each in planned.patches)

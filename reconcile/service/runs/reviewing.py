@@ -54,8 +54,10 @@ def approve(ref: str | UUID, access: Access = OWNER) -> Reviewed:
     if finding.category in Finding.BY_MODEL and is_undone:
         raise WrongState("It was a model's answer, and was undone. Answer the item in the inbox.")
     is_due = (is_undone or not finding.applied) and finding.kind != Finding.Kind.ALARM
-    if is_due and not _carry_out([finding], access)[1]:
-        raise WrongState("It no longer applies: what it is about has changed or been dealt with.")
+    if is_due:
+        _, done = _carry_out([finding], access)
+        if not done:
+            raise WrongState("It no longer applies: what it is about has changed or been dealt with.")
     return _conclude(finding, Finding.Decision.APPROVED)
 
 
@@ -90,7 +92,8 @@ def _carry_out(findings: list[Finding], access: Access) -> tuple[Change, list[Fi
     with recording(
         Change.Kind.DECISION, {finding.workspace for finding in findings}, access.actor
     ) as journal:
-        applier = Applier(screen := Screen(findings))
+        screen = Screen(findings)
+        applier = Applier(screen)
         for finding in findings:
             is_undone = finding.decision == Finding.Decision.UNDONE
             if screen.still_applies(finding) if is_undone else screen.admits(finding):
@@ -134,7 +137,7 @@ def _withdraw(finding: Finding, access: Access) -> None:
 
 
 def _take_back_moved_labels(retirement: UndoEntry, finding: Finding, access: Access) -> None:
-    """Older journals have the tags that a fold moved in a step of their own, just before it."""
+    """In a journal of release 0.1.0, the tags that a fold moved are a step of their own, just before it."""
     before = retirement.change.entries.filter(
         id=retirement.id - 1, row=finding.subjects[1], undone=False
     ).first()
