@@ -15,7 +15,14 @@ from memories.errors import InvalidInput, MemwebError, Unauthenticated
 from memories.inputs.fields import describe_problem
 from memweb.api import inbox, memories, recall, runs
 from memweb.api.auth import BearerToken
-from memweb.api.wire import JSON, CamelCaseRenderer, JsonParser, failure_response, wire_name
+from memweb.api.wire import (
+    JSON,
+    CamelCaseRenderer,
+    JsonParser,
+    failure_response,
+    refusing_stray_parameters,
+    wire_name,
+)
 from memweb.cli.output import API_VERSION
 from memweb.database.failures import as_known_failure
 
@@ -48,6 +55,7 @@ api = Api(
     parser=JsonParser(),
     renderer=CamelCaseRenderer(),
 )
+api.add_decorator(refusing_stray_parameters)
 for module in (inbox, runs, recall, memories):
     api.add_router("", module.router)
 

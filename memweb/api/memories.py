@@ -47,6 +47,10 @@ class PathQuery(FromQueryString, Input):
     path: Text
 
 
+class UndoQuery(FromQueryString, Input):
+    with_later: bool = Field(False, description="Also undo the later changes that are in its way.")
+
+
 class WholeWorkspace(Input):
     workspace: Name = Field(description="Must be given, also with a token that is confined to it.")
 
@@ -110,9 +114,9 @@ def list_memories(request: Request, asked: Query[ListQuery]) -> MemoryPage:
 
 
 @router.post("/undo/{id}", response=UndoReport)
-def undo(request: Request, id: str, with_later: bool = False) -> UndoReport:
-    """Take back a run, batch, import or decision. `with_later` also undoes the later changes in its way."""
-    return undoing.undo(id, request.auth, with_later=with_later)
+def undo(request: Request, id: str, asked: Query[UndoQuery]) -> UndoReport:
+    """Take back a run, batch, import or decision."""
+    return undoing.undo(id, request.auth, with_later=asked.with_later)
 
 
 @router.get("/read", response=MemoryView)

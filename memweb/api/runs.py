@@ -16,6 +16,7 @@ from memories.results import UndoReport
 from memweb import schemas
 from memweb.api import stream
 from memweb.api.auth import BearerToken, Request
+from memweb.api.memories import UndoQuery
 from memweb.api.wire import FromQueryString
 from reconcile.catalogue import PASS_NAMES
 from reconcile.models import Run
@@ -125,9 +126,9 @@ def stop_run(request: Request, id: str) -> Stopped:
 
 
 @router.post("/reconcile/{id}/revert", response=RunReverted)
-def revert_run(request: Request, id: str, with_later: bool = False) -> RunReverted:
-    """Take back a run. `with_later` also undoes the later changes that are in its way."""
-    report = undoing.undo_run(id, request.auth, with_later=with_later)
+def revert_run(request: Request, id: str, asked: Query[UndoQuery]) -> RunReverted:
+    """Take back a run."""
+    report = undoing.undo_run(id, request.auth, with_later=asked.with_later)
     return RunReverted(**vars(report), run_id=report.id)
 
 

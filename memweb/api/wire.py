@@ -1,7 +1,8 @@
 """JSON over HTTP: camelCase going out, either spelling coming in, and one shape for errors."""
 
 import json
-from functools import cache
+from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any
 
 import orjson
@@ -85,3 +86,15 @@ class FromQueryString(BaseModel):
     def _whole_query(cls, known: object, info: ValidationInfo) -> dict[str, Any]:
         assert info.context
         return {key: each if len(each) > 1 else each[0] for key, each in info.context["request"].GET.lists()}
+
+
+def refusing_stray_parameters(view: Callable[..., Any]) -> Callable[..., Any]:
+    """For the routes that read no query string, where `/save?workspace=ana` would write to another workspace."""
+
+    @wraps(view)
+    def respond(request: HttpRequest, **arguments: Any) -> Any:
+        if request.GET and not any(isinstance(each, FromQueryString) for each in arguments.values()):
+            raise InvalidInput(f"{next(iter(request.GET))[:80]}: this route takes no query parameters")
+        return view(request, **arguments)
+
+    return respond

@@ -205,3 +205,19 @@ def test_every_failure_is_json_that_names_its_cause(api, method, path, options, 
 def test_apply_takes_more_than_the_other_routes(api):
     ops = [{"body": f"Note {number}. {'x' * 60_000}"} for number in range(60)]
     assert ok(api.post("/apply", json={"ops": ops}))["summary"]["written"] == 60
+
+
+@pytest.mark.parametrize("spelling", ["withLater", "with_later"])
+def test_undo_takes_with_later_in_either_spelling(api, spelling):
+    first = save(api, "The studio rent is 900.")
+    ok(api.post(f"/{first['id']}/update", json={"content": "The studio rent is 950."}))
+    assert ok(api.post(f"/undo/{first['batchId']}", params={spelling: True}))["state"] == "undone"
+    assert not active_texts()
+
+
+def test_an_unknown_query_parameter_is_refused_before_anything_changes(api):
+    batch = save(api, "The kiln is hot.")["batchId"]
+    assert "withLatr" in refusal(api.post(f"/undo/{batch}?withLatr=true"), 400)
+    assert "workspace" in refusal(api.post("/save?workspace=ana", json={"content": "Clay keeps."}), 400)
+    assert "workspace" in refusal(api.get("/status?workspace=ana"), 400)
+    assert list(active_texts()) == ["The kiln is hot."]
