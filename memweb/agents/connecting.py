@@ -13,6 +13,7 @@ from memweb import config
 from memweb.agents import hook
 from memweb.agents.clients import CLIENTS, MemoryFolder
 from memweb.agents.settings_files import SettingsFile
+from memweb.program import MEMWEB
 
 SERVER = "memweb"
 # The client's own limit. The hook gives up sooner.
@@ -102,7 +103,7 @@ class Plan:
 def _program() -> list[str]:
     """By its whole path, since a desktop program does not have the shell's PATH."""
     script = Path(sys.argv[0]).absolute()
-    return [str(script)] if script.name == "memweb" else [sys.executable, "-P", "-m", "memweb"]
+    return [str(script)] if script.name == "memweb" else list(MEMWEB)
 
 
 def _reach_flags_in(arguments: list[Any]) -> list[str]:

@@ -13,6 +13,7 @@ from memories.rules.vocabulary import DEFAULT_WORKSPACE
 from memweb import config
 from memweb.agents import sockets
 from memweb.agents.reach import Reach, add_reach, reach_of
+from memweb.program import MEMWEB
 
 START, PROMPT = "SessionStart", "UserPromptSubmit"
 # Cursor's prompt hook can stop a prompt, but cannot add to it.
@@ -87,8 +88,7 @@ def _ask_new_process(client: str, request: bytes) -> bytes:
     """If the time runs out, it is left to finish starting the database or fetching the model."""
     from subprocess import DEVNULL, PIPE, Popen
 
-    # Without -P, Python would import from the project's folder.
-    command = [sys.executable, "-P", "-m", "memweb", "hook", client, ANSWER_FLAG, "--json"]
+    command = [*MEMWEB, "hook", client, ANSWER_FLAG, "--json"]
     child = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, start_new_session=True)
     reply = child.communicate(request)[0]
     if child.returncode:

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,9 +12,8 @@ from contextlib import suppress
 from memories.errors import MemwebError
 from memweb.background import listening
 from memweb.background.lifetime import GRACE_SECONDS
+from memweb.program import MEMWEB
 
-# -P keeps the current folder off the import path.
-MEMWEB = (sys.executable, "-P", "-m", "memweb")
 LOOK_EVERY_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 30
 

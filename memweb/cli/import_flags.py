@@ -1,8 +1,7 @@
-"""What `import` and `audit` share: how the input is named, and how what was left out is shown."""
+"""What `import`, `sync` and `audit` share: how files are chosen, and how what was left out is shown."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import get_args
 
 from memories.importers.dates import DateOrder
@@ -10,11 +9,6 @@ from memories.importers.formats import FORMATS
 from memories.results import BadRecord
 
 SHOWN = 20
-
-
-def add_input(parser: ArgumentParser) -> None:
-    parser.add_argument("path", type=Path, metavar="PATH", help="A file or a folder.")
-    add_choice(parser)
 
 
 def add_choice(parser: ArgumentParser) -> None:

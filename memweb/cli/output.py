@@ -25,8 +25,13 @@ class Result:
     failed: bool = False
 
 
+def flags_in(arguments: Sequence[str]) -> Sequence[str]:
+    """What follows `--` is a query or a path, however it is spelt."""
+    return arguments[: arguments.index("--")] if "--" in arguments else arguments
+
+
 def wants_json(arguments: Sequence[str]) -> bool:
-    flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    flags = flags_in(arguments)
     return "--json" in flags or ("--text" not in flags and not sys.stdout.isatty())
 
 

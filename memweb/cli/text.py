@@ -13,16 +13,10 @@ if TYPE_CHECKING:
 LINE_CHARS = 160
 # The counts whose names are nouns. Any other name reads the same for one and for many.
 NOUNS = {
-    "retire": ("retirement", "retirements"),
-    "question": ("question", "questions"),
-    "questions": ("question", "questions"),
     "conflict": ("conflict", "conflicts"),
-    "conflicts_raised": ("conflict raised", "conflicts raised"),
     "possible": ("possible contradiction", "possible contradictions"),
     "restatement": ("likely restatement", "likely restatements"),
     "entity": ("entity question", "entity questions"),
-    "alarms": ("alarm", "alarms"),
-    "integrity": ("alarm", "alarms"),
 }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from memweb import config
+from memweb.program import MEMWEB
 
 # Set, to the demo's home, only in the processes that work on it.
 IN_DEMO = "MEMWEB_DEMO_HOME"
@@ -33,8 +34,6 @@ def is_serving() -> bool:
 
 def start_again(command: str, flags: list[str], as_json: bool) -> NoReturn:
     """Settings are read once, at start-up, so other settings need another start."""
-    from memweb.background.supervisor import MEMWEB
-
     chosen = {
         each.name: config.text(each.name) if each.name in CARRIED_OVER else "" for each in config.SETTINGS
     }

@@ -1,6 +1,6 @@
-"""How dates, amounts and tallies are written on every page."""
+"""How dates and amounts are written on every page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from django import template
@@ -85,11 +85,6 @@ def dollars(amount: float) -> str:
 @register.filter
 def words(name: str) -> str:
     return name.replace("_", " ")
-
-
-@register.filter
-def tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {words(name)}" for name, count in counts.items() if count)
 
 
 @register.filter

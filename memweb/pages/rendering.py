@@ -13,7 +13,6 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views import defaults
 from django_htmx.http import HttpResponseClientRedirect
 
-from memories.errors import MemwebError
 from memweb.database.failures import as_known_failure
 from memweb.pages.wording import for_people
 from reconcile.models import Item
@@ -83,7 +82,7 @@ def explains_failures(view: View) -> View:
         try:
             return view(request, **arguments)
         except Exception as raised:
-            error = raised if isinstance(raised, MemwebError) else as_known_failure(raised)
+            error = as_known_failure(raised)
             if error is None:
                 raise
         cause = for_people(error)

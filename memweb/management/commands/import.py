@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from memories.results import ImportReport
 from memories.rules.text import counted
@@ -14,7 +15,8 @@ class Command(MemwebCommand):
     help = "Bring in memories from another program, notes, a table or an export, as one change."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        import_flags.add_input(parser)
+        parser.add_argument("path", type=Path, metavar="PATH", help="A file or a folder.")
+        import_flags.add_choice(parser)
         parser.add_argument(
             "--workspace",
             type=workspace_name,

@@ -13,7 +13,9 @@ class Command(MemwebCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_reach(parser, workspace_name)
         parser.add_argument(
-            "--project", default=".", metavar="FOLDER", help="A folder in the project's git repository."
+            "--project",
+            metavar="FOLDER",
+            help="A folder in the project's git repository. Default: the current one.",
         )
 
     def run(self, options: Namespace) -> None:
@@ -24,4 +26,4 @@ class Command(MemwebCommand):
 
         # KeyboardInterrupt would wait for the thread that reads stdin. An open transaction rolls back.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        asyncio.run(serve(reach_of(options, Path(options.project).expanduser(), elsewhere=Reach())))
+        asyncio.run(serve(reach_of(options, Path(options.project or ".").expanduser(), elsewhere=Reach())))

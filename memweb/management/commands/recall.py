@@ -3,7 +3,7 @@ from argparse import ArgumentParser, Namespace
 
 from memweb.cli import text
 from memweb.cli.command import MemwebCommand, count, workspace_name
-from memweb.cli.output import Result
+from memweb.cli.output import Result, flags_in
 from memweb.terminal import harmless
 from reconcile.service import upkeep
 from reconcile.service.recalling import MAX_CHARS, recall
@@ -23,8 +23,8 @@ class Command(MemwebCommand):
 
     def run_arguments(self, name: str, arguments: list[str]) -> int:
         """The block is what a pipe wants too, so JSON has to be asked for."""
-        flags = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        return super().run_arguments(name, arguments if "--json" in flags else ["--text", *arguments])
+        names_json = "--json" in flags_in(arguments)
+        return super().run_arguments(name, arguments if names_json else ["--text", *arguments])
 
     def run(self, options: Namespace) -> Result | None:
         upkeep.catch_up()

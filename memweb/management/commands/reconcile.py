@@ -71,9 +71,20 @@ class Command(MemwebCommand):
             return run_text.execute_and_report(run)
         if options.dry_run or options.all or options.passes or options.budget is not None:
             raise UsageError(f"--dry-run, --all, --pass and --budget do not go with `{options.verb}`.")
-        verb: str = {"no": "yes", "reject": "approve"}.get(options.verb, options.verb)
-        result: Result = getattr(self, f"_{verb}")(options)
-        return result
+        verbs = {
+            "runs": self._runs,
+            "show": self._show,
+            "stop": self._stop,
+            "undo": self._undo,
+            "redo": self._redo,
+            "approve": self._review,
+            "reject": self._review,
+            "settings": self._settings,
+            "possible": self._possible,
+            "yes": self._answer,
+            "no": self._answer,
+        }
+        return verbs[options.verb](options)
 
     def _runs(self, options: Namespace) -> Result:
         runs = reports.list_runs(options.limit)
@@ -108,7 +119,7 @@ class Command(MemwebCommand):
         ]
         return Result("reconcile.redone", done, lambda: lines)
 
-    def _approve(self, options: Namespace) -> Result:
+    def _review(self, options: Namespace) -> Result:
         done = (reviewing.approve if options.verb == "approve" else reviewing.reject)(options.id)
         line = "Rejected, and taken back." if done.taken_back else f"{done.decision.capitalize()}."
         return Result("finding.reviewed", done, lambda: [line])
@@ -133,6 +144,6 @@ class Command(MemwebCommand):
         empty = "No possible contradictions are waiting. `memweb reconcile` looks for them."
         return Result("reconcile.possible", {"possible": found}, lambda: text.or_else(lines, empty, *closing))
 
-    def _yes(self, options: Namespace) -> Result:
+    def _answer(self, options: Namespace) -> Result:
         action = Action.CONFIRM if options.verb == "yes" else Action.DISMISS
         return inbox_text.decided(answering.answer_item(options.id, Answer(action)))

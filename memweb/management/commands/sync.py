@@ -8,7 +8,7 @@ from memories.progress import Progress
 from memories.rules.text import counted
 from memweb.cli import import_flags, patch_text, text
 from memweb.cli.command import MemwebCommand, workspace_name
-from memweb.cli.output import Result, progress_bars
+from memweb.cli.output import Result, flags_in, progress_bars
 from memweb.cli.placing import placed
 from memweb.terminal import harmless
 from reconcile.service.files import syncing, writing_back
@@ -35,7 +35,7 @@ class Command(MemwebCommand):
         import_flags.add_choice(parser)
 
     def run_arguments(self, name: str, arguments: list[str]) -> int:
-        self.json_was_named = "--json" in arguments
+        self.json_was_named = "--json" in flags_in(arguments)
         return super().run_arguments(name, arguments)
 
     def run(self, options: Namespace) -> Result | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from memories.models import Change
 from memories.rules.vocabulary import PERSON
-from memweb.pages.filters import actor, tally
+from memweb.pages.filters import actor, words
 from memweb.pages.inbox.cards import OUTCOMES
 from reconcile.models import Run
 from reconcile.runs import wording
@@ -22,7 +22,8 @@ def _outcome(change: Change) -> str:
     counts = {name: count for name, count in change.summary.items() if name != "total" and count}
     if len(counts) == 1 and (name := next(iter(counts))) in OUTCOMES and counts[name] == 1:
         return OUTCOMES[name]
-    return tally({OUTCOMES.get(name, COUNT_NAMES.get(name, name)).lower(): n for name, n in counts.items()})
+    labels = COUNT_NAMES | OUTCOMES
+    return ", ".join(f"{count:,} {words(labels.get(name, name)).lower()}" for name, count in counts.items())
 
 
 def _undo_status(change: Change | None) -> dict[str, str]:

@@ -22,7 +22,6 @@ from reconcile.models import Item
 from reconcile.service import answering, undoing
 from reconcile.service.access import SIGNED_IN
 from reconcile.service.files import syncing
-from reconcile.service.undoing import revert_item
 
 DECISIONS_KEPT = 50
 BULK_SHOWN = 100
@@ -81,7 +80,8 @@ def answer(request: HttpRequest, item_id: UUID) -> HttpResponse:
 @require_POST
 def revert(request: HttpRequest, item_id: UUID) -> HttpResponse:
     queue = queue_of(request)
-    notice = " ".join(["Reverted. It is open again.", *wording.file_outcome(revert_item(item_id, SIGNED_IN))])
+    report = undoing.revert_item(item_id, SIGNED_IN)
+    notice = " ".join(["Reverted. It is open again.", *wording.file_outcome(report)])
     _forget(request, "item", str(item_id))
     return show(request, queue, find_item(item_id), notice=notice)
 
