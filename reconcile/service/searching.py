@@ -11,6 +11,7 @@ from memories.read.ranking.scoring import Scored
 from memories.read.search import Hit, as_hits
 from memories.read.workspaces import unknown_workspace
 from memories.rules.times.order import newest_first
+from reconcile.service import turns
 
 DISPUTES_SHOWN = 20
 
@@ -43,6 +44,7 @@ def search(
 
 
 def ranked(query: str, filters: Filters, most: int, prefix: bool = False) -> Ranking:
+    turns.wait_for_saves()
     return rank(query, filters, most, _newer_first, prefix)
 
 

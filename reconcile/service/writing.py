@@ -17,6 +17,7 @@ from memories.write.batch import batches, head_start
 from memories.write.batch.batches import Batch
 from reconcile.inbox import listing
 from reconcile.models import Item
+from reconcile.service import turns
 from reconcile.service.access import OWNER, Access
 
 if TYPE_CHECKING:
@@ -147,7 +148,8 @@ def write_one(op: Op, access: Access = OWNER, *, detect_contradictions: bool = T
     options = WriteOptions(
         detect_conflicts=True, detect_near_duplicates=True, detect_contradictions=detect_contradictions
     )
-    report = apply([Line("Not saved", op)], options, access=access)
+    with turns.saving():
+        report = apply([Line("Not saved", op)], options, access=access)
     if failure := failure_of(report):
         raise failure
     [result] = report.results
