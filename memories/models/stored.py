@@ -160,7 +160,7 @@ class Memory(Journalled):
     def frame(self) -> Frame | None:
         return frame_of(self.claim) if self.is_fact else None
 
-    @property
+    @cached_property
     def value(self) -> str:
         """What it gives its slot, the same for every spelling. Empty without a slot."""
         return value_key(self.frame.value, self.frame.key) if self.frame else ""

@@ -136,7 +136,7 @@ def _joining_at_once(newest: dict[bytes | None, list[Memory]], created: list[Mem
         if slot in several_valued or any(map(windows.is_empty, group)):
             continue
         around = [side.id for side in newest[slot] if all(_lies_within(memory, side) for memory in group)]
-        pending = [a.id for a in asked_before.with_any(around) if a.is_slot and a.is_open and not a.is_moot]
+        pending = [a.id for a in asked_before.with_any(around) if a.is_slot and a.is_pending]
         # With contexts, several items are about several subjects.
         if len(pending) == 1 or (pending and not any(memory.context for memory in newest[slot])):
             yield from slot_sides(max(pending), group)

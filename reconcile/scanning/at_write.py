@@ -12,7 +12,8 @@ from memories.results import PossibleContradiction
 from memories.rules.times import windows
 from memories.vectors.embedder import load_embedder
 from memories.vectors.index_queue import text_for_vector
-from memories.write.batch.batches import Batch, Entry
+from memories.write.batch.batches import Batch
+from memories.write.batch.entries import Entry
 from memories.write.batch.nearby import BatchVectors, Near, nearby
 from memories.write.drafts import stamp
 from reconcile.detection import detector
@@ -80,8 +81,7 @@ def _questions(
     memories = ((near, near.memory if near.path else _as_if_written(near.memory)) for near in nearest)
     others = {Statement.of(memory): near for near, memory in memories if windows.overlap(written, memory)}
     pairs.adopt_stored({near.memory: statement for statement, near in others.items()}, vectors)
-    # Stamped after the others, so that it is the newer.
-    for question in detector.shortlist(Statement.of(_as_if_written(entry.memory)), list(others), vectors):
+    for question in detector.shortlist(Statement.of(written), list(others), vectors):
         yield others[question.b.statement], question._replace(a=question.b, b=question.a)
 
 

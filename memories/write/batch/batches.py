@@ -153,9 +153,11 @@ def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bo
         in_slots = slots.active_in(in_full) + slots.rivals_in(groups.keys() - in_full)
         stored.update({memory.id: memory for memory in in_slots})
         active = slots.by_slot(stored.values())
-        for slot, group in groups.items() if detect_conflicts else ():
-            rivals.report_conflicts(group, active[slot])
-        created = rivals.let_last_win(journal, groups, active) if last_wins else []
+        if detect_conflicts:
+            for slot, group in groups.items():
+                rivals.report_conflicts(group, active[slot])
+        if last_wins:
+            created = rivals.let_last_win(journal, groups, active)
     current = [memory for memory in (*stored.values(), *created) if memory.is_active]
     created += _store_the_rest(journal, entries, current)
 
@@ -231,16 +233,17 @@ def _store_facts(journal: Journal, entries: list[Entry], active: list[Memory]) -
 
 def _record_repeats(journal: Journal, entries: list[Entry], created: set[Memory], last_wins: bool) -> None:
     """An op that is no memory of its own asserts the current one that has its text."""
-    pairs = {
-        entry: (entry.stored, entry.memory)
-        for entry in entries
-        if entry.stored is not entry.memory
-        and entry.memory not in created
-        and entry.stored
-        and entry.stored.is_active
-        and entry.stored.text_key == entry.memory.text_key
-    }
-    for entry, added in zip(
-        pairs, repeats.record(journal, list(pairs.values()), last_wins=last_wins), strict=True
-    ):
+    repeating = {}
+    for entry in entries:
+        op, stored = entry.memory, entry.stored
+        if (
+            op not in created
+            and stored
+            and stored is not op
+            and stored.is_active
+            and stored.text_key == op.text_key
+        ):
+            repeating[entry] = (stored, op)
+    additions = repeats.record(journal, list(repeating.values()), last_wins=last_wins)
+    for entry, added in zip(repeating, additions, strict=True):
         entry.result.added = added

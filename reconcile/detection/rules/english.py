@@ -1,5 +1,7 @@
 """The closed word classes of English that the rules rely on."""
 
+from memories.rules.search import periods
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -85,8 +87,7 @@ _QUALIFIERS = {
 }
 QUALIFIERS = {word: meaning for meaning, words in _QUALIFIERS.items() for word in words.split()}
 
-MONTHS = _words("january february march april may june july august september october november december")
-WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+MONTHS, WEEKDAYS = frozenset(periods.MONTHS), frozenset(periods.WEEKDAYS)
 SEASONS = _words("spring summer autumn winter q1 q2 q3 q4")
 RELATIVE_DAYS = _words("yesterday today tonight tomorrow last ago recently")
 PAST_MARKERS = _words(
