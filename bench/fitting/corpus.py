@@ -63,9 +63,12 @@ class Corpus:
             self.unsure.add(frozenset((ours[i].statement, theirs[j].statement)))
 
     def prospects(self, vectors: SentenceVectors) -> Iterator[shortlist.Prospect]:
+        """Where lines were added, only around them and the lines that they answer."""
+        involved = {sentence.statement for pair in self.labels for sentence in pair}
         for own, others in nearest.candidates(self.statements, vectors).items():
-            for near in shortlist.prospects(own, others, vectors):
-                yield from near
+            if own in involved or not self.added:
+                for near in shortlist.prospects(own, others, vectors):
+                    yield from near
 
 
 class Addition(NamedTuple):
@@ -74,6 +77,7 @@ class Addition(NamedTuple):
     statement: Statement
     target: list[Sentence]
     label: str
+    is_in_place: bool = False
 
 
 def set_up() -> SentenceVectors:
@@ -98,13 +102,17 @@ def all_projects(data: Path, clones: Path) -> list[Project]:
 
 
 def of_projects(
-    projects: Iterable[Project], data: Path, vectors: SentenceVectors, seed: int = 0
+    projects: Iterable[Project], data: Path, vectors: SentenceVectors, seed: int = 0, in_place: bool = True
 ) -> list[Corpus]:
-    """Each project as it is, and then again for each share of the lines that can be added to it."""
+    """Each project as it is, and then again for each share of the lines that can be added to it.
+
+    Without `in_place`, the lines that were written to stand in a neighbour's place are left out.
+    """
     corpora, edits = [], rows_of(data, "real_edits")[::EVERY_NTH_EDIT]
     for project in projects:
         whole = _of_project(project, vectors)
         additions = list(_written_for(whole, vectors, random.Random(f"{project.name} {seed}")))
+        additions = [each for each in additions if in_place or not each.is_in_place]
         corpora.append(whole)
         if project.part == "unread":
             additions += _replaced_lines(whole, [row for row in edits if row["project"] == project.name])
@@ -112,7 +120,7 @@ def of_projects(
         for share in (additions[start::shares] for start in range(shares)):
             added = [each.statement for each in share]
             corpora.append(Corpus(project.name, whole.statements + added, added=set(added)))
-            for statement, target, label in share:
+            for statement, target, label, _ in share:
                 corpora[-1].mark(target, statement.sentences, label, vectors)
     for corpus in corpora:
         _doubt_the_likes_of_labelled(corpus, vectors)
@@ -161,7 +169,7 @@ def _written_for(corpus: Corpus, vectors: SentenceVectors, rng: random.Random) -
         if not text:
             corpus.mark(target, other, label, vectors)
         elif target and other:
-            yield Addition(_in_place_of(other[0].statement, text), target, label)
+            yield Addition(_in_place_of(other[0].statement, text), target, label, is_in_place=True)
         elif target:
             yield Addition(_placed(text, target[0].statement, corpus.statements, rng), target, label)
 

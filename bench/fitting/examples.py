@@ -306,14 +306,14 @@ def main() -> None:
         *source.some(source.about_someone_else(), 100),
         *source.statuses(),
         *source.choices(),
-        *source.some(source.prohibitions(), 160),
         *source.some(source.changed_numbers(), 200),
         *source.some(source.copies(), 150),
         *source.some(source.tools(), 150),
     ]
     chosen = [
         *labelled,
-        *source.some(made_up, 1000),
+        *source.some(made_up, 1200),
+        *source.some(source.prohibitions(), 400),
         *source.some(source.labelled(planted)),
         *source.some(source.edits(), 250),
         *source.some(source.neighbours(source.rng.sample(planted, 60)), 1500),

@@ -3,7 +3,7 @@
 An inference model calls any two different statements a contradiction. The adapter teaches it what is compatible,
 and how to read headings. Needs torch and transformers, in an environment of their own.
 
-    python -m bench.fitting.fit_adapter EXAMPLES [--go-on]
+    python -m bench.fitting.fit_adapter EXAMPLES [--go-on [--keep SHARE]]
 """
 
 import argparse
@@ -141,28 +141,36 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", type=Path)
     parser.add_argument("--go-on", action="store_true", help="Start from the adapter that is there.")
+    parser.add_argument(
+        "--keep", type=float, default=0, help="Blend in this share of that adapter afterwards."
+    )
     parser.add_argument("--rate", type=float, default=7e-4)
-    parser.add_argument("--most", type=int, help="Use only a sample of so many examples.")
     parser.add_argument("--adapter", type=Path, default=ADAPTER)
     args = parser.parse_args()
     torch.manual_seed(0)
     tokenizer, judge, rng = AutoTokenizer.from_pretrained(JUDGE), Judge(), random.Random(0)
-    if args.go_on:
-        saved = np.load(args.adapter)
+    saved = (
+        {name: value.astype(np.float32) for name, value in np.load(args.adapter).items()}
+        if args.go_on
+        else {}
+    )
+    if saved:
         for name, adapter in judge.adapters.items():
-            adapter.down.data = torch.tensor(saved[f"{name}.down"]).float()
-            adapter.up.data = torch.tensor(saved[f"{name}.up"]).float() / GAIN
+            adapter.down.data = torch.tensor(saved[f"{name}.down"])
+            adapter.up.data = torch.tensor(saved[f"{name}.up"]) / GAIN
     examples = [
         (tokenizer(a, b, truncation=True, max_length=MOST_TOKENS)["input_ids"], LABELS.get(label, -1))
         for a, b, label in map(json.loads, args.examples.read_text().splitlines())
     ]
-    examples = rng.sample(examples, args.most) if args.most else examples
     learn(judge, batches(examples, rng), args.rate)
     arrays = {f"{name}.down": adapter.down for name, adapter in judge.adapters.items()}
     arrays |= {f"{name}.up": adapter.up * GAIN for name, adapter in judge.adapters.items()}
-    np.savez_compressed(
-        args.adapter, **{name: value.detach().half().numpy() for name, value in arrays.items()}
-    )
+    # A blend of two rounds is less sure of its mistakes than either.
+    blend = {
+        name: (1 - args.keep) * value.detach().numpy() + args.keep * saved.get(name, 0)
+        for name, value in arrays.items()
+    }
+    np.savez_compressed(args.adapter, **{name: value.astype(np.float16) for name, value in blend.items()})
 
 
 if __name__ == "__main__":

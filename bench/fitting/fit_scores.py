@@ -8,7 +8,7 @@ only on text that the adapter never saw: bench/quality/stores/calibrate, and the
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,45 +27,52 @@ FOR_FACTS = (
 FOR_DOCUMENTS = """bias cosine strongest weakest amounts_differ one_block one_context contexts_apart other_status
     same_status fragment later_sentence rival_tools"""
 
-Row = tuple[scoring.Features, bool]
+# Written lines far outnumber real clashes, and are easier to find.
+WEIGHT_OF_WRITTEN = 0.2
+
+# Features, a label and a weight.
+Row = tuple[scoring.Features, bool, float]
 
 
 def logistic(rows: Sequence[Row], penalty: float, names: Sequence[str] = ()) -> dict[str, float]:
     """Ridge logistic regression by Newton's method."""
     names = names or list(rows[0][0])
-    x = np.array([[features[name] for name in names] for features, _ in rows], float)
-    y = np.array([label for _, label in rows], float)
+    x = np.array([[features[name] for name in names] for features, *_ in rows], float)
+    y, counts = np.array([row[1:] for row in rows], float).T
     ridge = np.diag([1e-6 if name == "bias" else penalty for name in names])
     weights = np.zeros(len(names))
     for _ in range(30):
         p = 1 / (1 + np.exp(-x @ weights))
-        weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + ridge, x.T @ (p - y) + ridge @ weights)
+        slope = x.T @ (counts * (p - y)) + ridge @ weights
+        weights -= np.linalg.solve((x.T * counts * p * (1 - p)) @ x + ridge, slope)
     return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 
-def promise_rows(among: list[Corpus], vectors: SentenceVectors, in_document: bool) -> list[Row]:
-    return [
-        (prospect.features, label in ("clash", "same"))
-        for corpus in among
-        for prospect in corpus.prospects(vectors)
-        if (label := corpus.label(prospect.own, prospect.other)) != "unsure"
-        and prospect.own.statement.is_in_document == in_document
-    ]
+def promise_rows(among: list[Corpus], vectors: SentenceVectors, in_document: bool) -> Iterator[Row]:
+    for corpus in among:
+        for prospect in corpus.prospects(vectors):
+            label = corpus.label(prospect.own, prospect.other)
+            is_wanted = label in ("clash", "same")
+            if label == "unsure" or prospect.own.statement.is_in_document != in_document:
+                continue
+            # In documents, questions about restatements should not crowd out those about clashes.
+            counts_less = corpus.added or (in_document and label == "same")
+            if is_wanted or not corpus.added:
+                yield prospect.features, is_wanted, WEIGHT_OF_WRITTEN if counts_less else 1
 
 
-def clash_rows(among: list[Corpus], vectors: SentenceVectors, judge: Judge) -> list[Row]:
-    asked = [
-        (question, label)
-        for corpus in among
-        for question in sweep.questions_among(corpus.statements, vectors)
-        if question.needs_model and question.a.number >= 0
-        if (label := corpus.label(question.a, question.b)) != "unsure"
-    ]
-    answers = detector.ask(judge, [question for question, _ in asked])
-    return [
-        (scoring.final_features(question.a, question.b, question.cosine, answered), label == "clash")
-        for (question, label), answered in zip(asked, answers, strict=True)
-    ]
+def clash_rows(among: list[Corpus], vectors: SentenceVectors, judge: Judge) -> Iterator[Row]:
+    for corpus in among:
+        questions = [
+            question
+            for question in sweep.questions_among(corpus.statements, vectors)
+            if question.needs_model and question.a.number >= 0
+            if corpus.label(question.a, question.b)
+            not in (("unsure", "none") if corpus.added else ("unsure",))
+        ]
+        for (a, b, cosine, *_), answers in zip(questions, detector.ask(judge, questions), strict=True):
+            weight = WEIGHT_OF_WRITTEN if corpus.added else 1
+            yield scoring.final_features(a, b, cosine, answers), corpus.label(a, b) == "clash", weight
 
 
 def main() -> None:
@@ -82,20 +89,18 @@ def main() -> None:
 
     def projects(part: str) -> list[Corpus]:
         chosen = [each for each in corpora.all_projects(args.data, args.clones) if each.part == part]
-        return corpora.of_projects(chosen, args.data, vectors)
+        # Lines in a neighbour's place were written for pairs that already had a high promise.
+        return corpora.of_projects(chosen, args.data, vectors, in_place=False)
 
     def final(among: list[Corpus], judge: Judge, names: str) -> dict[str, float]:
-        return logistic(clash_rows(among, vectors, judge), 0.5, names.split())
+        return logistic(list(clash_rows(among, vectors, judge)), 0.5, names.split())
 
     fitters = {
         "facts promise": lambda: logistic(
-            promise_rows(stores("train") + stores("calibrate"), vectors, False), 0.3
+            list(promise_rows(stores("train") + stores("calibrate"), vectors, False)), 0.3
         ),
-        # The development projects count twice: their clashes are real, or were written by someone else.
         "documents promise": lambda: logistic(
-            promise_rows(projects("unread"), vectors, True)
-            + 2 * promise_rows(projects("development"), vectors, True),
-            1.0,
+            list(promise_rows(projects("unread") + projects("development"), vectors, True)), 1.0
         ),
         "facts clash": lambda: final(stores("calibrate"), Judge(DEFAULT_MODEL), FOR_FACTS),
         "documents clash": lambda: final(projects("development"), Judge(DEFAULT_MODEL), FOR_DOCUMENTS),
