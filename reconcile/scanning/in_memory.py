@@ -8,7 +8,7 @@ from memories.progress import Progress
 from memories.rules.times import windows
 from memories.rules.times.moments import local
 from reconcile.detection import places, sweep
-from reconcile.detection.model.judge import Judge
+from reconcile.detection.detector import Question
 from reconcile.detection.reasons import explain
 from reconcile.detection.statements import Sentence, Statement
 from reconcile.detection.sweep import Judged
@@ -31,17 +31,16 @@ class Audited:
             alike[memory.text_key, memory.type, memory.task_status, window].append(memory)
         self.copies = {Statement.of(copies[0]): copies for copies in alike.values()}
 
-    def judged(self, vectors: SentenceVectors, judge: Judge | None, progress: Progress) -> list[Judged]:
+    def questions(self, vectors: SentenceVectors, progress: Progress) -> list[Question]:
         workspaces = defaultdict(list)
         for statement, [memory, *_] in self.copies.items():
             workspaces[memory.workspace].append(statement)
-        questions = [
+        return [
             question
             for statements in workspaces.values()
             for question in sweep.questions_among(statements, vectors, progress)
             if windows.overlap(*(self.copies[side.statement][-1] for side in (question.a, question.b)))
         ]
-        return sweep.judged(questions, judge, progress)
 
     def _slot_conflicts(self) -> Iterator[Judged]:
         """What an import would put in the inbox at once."""

@@ -9,7 +9,7 @@ from memories.progress import Progress, silent
 from memories.results import BadRecord
 from memories.vectors.index_queue import try_embedder
 from memories.write.imports import unstored
-from reconcile.detection.model.judge import Judge, load_judge
+from reconcile.detection.model.judge import Judge, load_judge, start_loading_judge
 from reconcile.scanning.groups import Group, Quote
 from reconcile.scanning.scan import NOT_ENGLISH, RULES_ONLY
 from reconcile.transfer.importing import active_in_export
@@ -33,6 +33,7 @@ class AuditReport:
 
 
 def audit(source: Reading | Path, progress: Progress = silent) -> AuditReport:
+    from reconcile.detection import sweep
     from reconcile.detection.vectors import SentenceVectors
     from reconcile.scanning.in_memory import Audited
 
@@ -42,15 +43,17 @@ def audit(source: Reading | Path, progress: Progress = silent) -> AuditReport:
         memories, reading = unstored(source, progress), source
     embedder, no_embedder = try_embedder()
     unchecked = [f"Statements were compared by shared words only. {no_embedder}"] if no_embedder else []
+    start_loading_judge()
+    audited = Audited(memories)
+    questions = audited.questions(SentenceVectors(embedder), progress)
     judge: Judge | None = None
     try:
         judge = load_judge()
     except ModelUnavailable as error:
         unchecked.append(f"{RULES_ONLY} {error}")
-    audited = Audited(memories)
     if foreign := sum(not statement.is_english for statement in audited.copies):
         unchecked.append(NOT_ENGLISH.format(count=foreign))
-    pairs = audited.judged(SentenceVectors(embedder), judge, progress)
+    pairs = sweep.judged(questions, judge, progress)
     return AuditReport(
         ", ".join(reading.formats),
         reading.files,

@@ -1,8 +1,10 @@
 """The local inference model: does one sentence follow from another, clash with it, or neither?"""
 
 import json
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from memories.vectors.onnx.model_files import (
     cores,
     derived_graph,
     equal_length_jobs,
+    is_on_disk,
     model_file,
     open_session,
     open_tokenizer,
@@ -121,3 +124,14 @@ def load_judge() -> Judge:
     if name is None:
         raise ModelUnavailable("The contradiction model is off (MEMWEB_JUDGE=off).", ["Set MEMWEB_JUDGE=on."])
     return _judges.get(name)
+
+
+def start_loading_judge() -> None:
+    """Load it on another core. A download, and the report of any failure, are left to `load_judge`."""
+
+    def load() -> None:
+        with suppress(ModelUnavailable):
+            load_judge()
+
+    if (name := judge_name()) and is_on_disk(name):
+        threading.Thread(target=load, daemon=True).start()
