@@ -15,17 +15,16 @@ from reconcile.detection.verdicts import COMPATIBLE, WHOLE, Inference, Relation,
 if TYPE_CHECKING:
     from reconcile.detection.model.judge import Judge
 
-# Clashes are rare in documents, and so is a high score for one. These keep both kinds about as precise.
-LEAST_CONFIDENCE = {"facts": 0.6, "documents": 0.45}
+LEAST_CONFIDENCE = 0.6
 # Two plain facts in different slots seldom clash, though the model often finds one of them surprising.
 LEAST_CONFIDENCE_ACROSS_SLOTS = 0.92
 # What the model sees of a sentence's neighbours: the most promising if it reaches the first of these, and so on.
-LEAST_PROMISES = {"facts": (0.004, 0.04, 0.25, 0.6), "documents": (0.045, 0.045, 0.06, 0.1)}
+LEAST_PROMISES = {"facts": (0.004, 0.04, 0.25, 0.6), "documents": (0.02, 0.02, 0.025, 0.04)}
 # With so few neighbours the model has time for the best of them, whatever its promise.
 FEW_NEIGHBOURS = 12
 QUESTIONS_PER_MEMORY = 24
 # With less sign of a clash in one direction, the other direction is not worth a call.
-WORTH_REVERSING = 0.22
+WORTH_REVERSING = 0.35
 LINK_COSINE, COPIES_LINKED = 0.78, 3
 WHOLE_TEXTS_ASKED, MOST_SENTENCES_OF_A_WHOLE = 2, 4
 RULE_CONFIDENCE = {Clash.SLOT: 0.97, Clash.NEGATION: 0.85, Clash.NUMBER: 0.8}
@@ -168,7 +167,7 @@ def verdict_of(question: Question, answers: list[Inference], is_adapted: bool) -
     if a.number != WHOLE and (a.parsed.words, a.stance) != (b.parsed.words, b.stance):
         weights = f"{question.kind} clash" if is_adapted else "unadapted clash"
         confidence = round(scoring.score(weights, scoring.final_features(a, b, question.cosine, answers)), 3)
-        if confidence >= LEAST_CONFIDENCE[question.kind]:
+        if confidence >= LEAST_CONFIDENCE:
             is_doubted = alignment.fill_different_slots(a.parsed, b.parsed)
             if is_doubted and confidence < LEAST_CONFIDENCE_ACROSS_SLOTS:
                 return COMPATIBLE

@@ -2,12 +2,14 @@
 
 from memories.rules.subjects import are_apart, scopes_are_apart
 from memories.rules.vocabulary import TASK
-from reconcile.detection.rules import rival_tools
+from reconcile.detection.rules import alignment, rival_tools
 from reconcile.detection.rules.stances import Stance
 from reconcile.detection.statements import Sentence, Statement, plain, terms_of
 
 # Sentences that share this much of their words are one form, filled in twice.
 PARALLEL = 0.5
+# Longer ones must also have their words in the same places.
+WORDS_OF_A_FIELD = 4
 SELF_CONTAINED = 3
 
 
@@ -78,6 +80,8 @@ def _one_form_for_two_subjects(a: Sentence, b: Sentence) -> bool:
     """ "Port: 8080" under Staging and "Port: 443" under Production, unless the sentences name their own subject."""
     fewer, more = sorted((len(a.terms), len(b.terms)))
     if len(a.terms & b.terms) < PARALLEL * fewer or more > 2 * fewer + 1:
+        return False
+    if more > WORDS_OF_A_FIELD and alignment.share_in_line(a.parsed, b.parsed) < PARALLEL:
         return False
     if not are_apart(a.context, b.context) or differ_in_status(a, b):
         return False

@@ -29,12 +29,11 @@ def pair_features(a: Parse, b: Parse, cosine: float) -> Features:
     words = {*a.words, *b.words}
     kinds_a = {amount.kind for term, amount in a.amounts.items() if term not in b.amounts}
     kinds_b = {amount.kind for term, amount in b.amounts.items() if term not in a.amounts}
-    gap = alignment.gap_between(a, b)
-    in_line = (gap.start + len(a.words) - gap.end_a) / max(1, min(len(a.words), len(b.words)))
+    in_line = alignment.share_in_line(a, b)
     return {
         "bias": 1,
         "in_line": in_line,
-        "same_predicate": gap.start > a.verb_at > 0 and in_line >= 0.6,
+        "same_predicate": in_line >= 0.6 and alignment.gap_between(a, b).start > a.verb_at > 0,
         "both_name_more": bool(a.names - b.content and b.names - a.content),
         "both_have_amounts": bool(a.amounts and b.amounts),
         "length_gap": abs(len(a.words) - len(b.words)) / max(len(a.words), len(b.words), 1),

@@ -37,6 +37,12 @@ def gap_between(a: Parse, b: Parse) -> Gap:
     return Gap(start, end_a, end_b)
 
 
+def share_in_line(a: Parse, b: Parse) -> float:
+    """How much of the shorter the two begin and end with alike."""
+    gap = gap_between(a, b)
+    return (gap.start + len(a.words) - gap.end_a) / max(1, min(len(a.words), len(b.words)))
+
+
 def clash_between(a: Parse, b: Parse) -> Clash | None:
     """The way in which the wording alone shows that both cannot be true."""
     gap = gap_between(a, b)
