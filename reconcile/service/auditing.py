@@ -33,6 +33,8 @@ class AuditReport:
 
 
 def audit(source: Reading | Path, progress: Progress = silent) -> AuditReport:
+    # First, since it takes longer than all that comes before its first question.
+    start_loading_judge()
     from reconcile.detection import sweep
     from reconcile.detection.vectors import SentenceVectors
     from reconcile.scanning.in_memory import Audited
@@ -43,7 +45,6 @@ def audit(source: Reading | Path, progress: Progress = silent) -> AuditReport:
         memories, reading = unstored(source, progress), source
     embedder, no_embedder = try_embedder()
     unchecked = [f"Statements were compared by shared words only. {no_embedder}"] if no_embedder else []
-    start_loading_judge()
     audited = Audited(memories)
     questions = audited.questions(SentenceVectors(embedder), progress)
     judge: Judge | None = None
