@@ -24,8 +24,8 @@ from reconcile.detection.vectors import SentenceVectors
 FOR_FACTS = (
     "bias cosine subject_names_differ both_past exception amounts_differ shared_words strongest weakest"
 )
-FOR_DOCUMENTS = """bias cosine strongest weakest amounts_differ one_block one_context contexts_apart other_status
-    same_status fragment later_sentence rival_tools negation_differs one_within_other overlap"""
+FOR_DOCUMENTS = """bias cosine strongest weakest amounts_differ other_measure one_block contexts_apart other_status
+    same_status later_sentence rival_tools negation_differs overlap"""
 
 # Written lines far outnumber real clashes, and are easier to find.
 WEIGHT_OF_WRITTEN = 0.2

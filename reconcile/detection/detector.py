@@ -15,7 +15,8 @@ from reconcile.detection.verdicts import COMPATIBLE, WHOLE, Inference, Relation,
 if TYPE_CHECKING:
     from reconcile.detection.model.judge import Judge
 
-LEAST_CONFIDENCE = 0.6
+# Clashes are rarer in documents, where a false alarm therefore weighs more.
+LEAST_CONFIDENCE = {"facts": 0.5, "documents": 0.6}
 # Two plain facts in different slots seldom clash, though the model often finds one of them surprising.
 LEAST_CONFIDENCE_ACROSS_SLOTS = 0.92
 # What the model sees of a sentence's neighbours: the most promising if it reaches the first of these, and so on.
@@ -167,7 +168,7 @@ def verdict_of(question: Question, answers: list[Inference], is_adapted: bool) -
     if a.number != WHOLE and (a.parsed.words, a.stance) != (b.parsed.words, b.stance):
         weights = f"{question.kind} clash" if is_adapted else "unadapted clash"
         confidence = round(scoring.score(weights, scoring.final_features(a, b, question.cosine, answers)), 3)
-        if confidence >= LEAST_CONFIDENCE:
+        if confidence >= LEAST_CONFIDENCE[question.kind]:
             is_doubted = alignment.fill_different_slots(a.parsed, b.parsed)
             if is_doubted and confidence < LEAST_CONFIDENCE_ACROSS_SLOTS:
                 return COMPATIBLE

@@ -27,7 +27,8 @@ def configured_rates() -> Rates | None:
     names = ("MEMWEB_LLM_PRICE_IN", "MEMWEB_LLM_PRICE_OUT")
     if not any(getattr(settings, name) for name in names):
         return None
-    return Rates(*(_number(name, 0, 100_000) / MILLION for name in names))
+    per_input, per_output = (_number(name, 0, 100_000) / MILLION for name in names)
+    return Rates(per_input, per_output)
 
 
 def _number(name: str, least: int, most: int) -> Decimal:
