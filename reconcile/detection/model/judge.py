@@ -17,7 +17,7 @@ from memories.vectors.onnx.model_files import (
     cores,
     derived_graph,
     equal_length_jobs,
-    is_on_disk,
+    files_on_disk,
     model_file,
     open_session,
     open_tokenizer,
@@ -133,5 +133,7 @@ def start_loading_judge() -> None:
         with suppress(ModelUnavailable):
             load_judge()
 
-    if (name := judge_name()) and is_on_disk(name):
-        threading.Thread(target=load, daemon=True).start()
+    name = judge_name()
+    if name and any(file.name in WEIGHTS + GRAPHS for file in files_on_disk(name)):
+        # No daemon: onnxruntime aborts the process if Python exits while it is loading.
+        threading.Thread(target=load).start()
