@@ -31,8 +31,11 @@ class Project(NamedTuple):
 
 def project_at(folder: Path) -> Project | None:
     checkout = repository_of(folder)
-    if not checkout or not (git_folder := _shared_git_folder(checkout)):
+    if not checkout:
         return None
+    if not (git_folder := _shared_git_folder(checkout)):
+        # Like git, pass over a `.git` that holds no repository.
+        return project_at(checkout.parent) if checkout != checkout.parent else None
     root = git_folder.parent if git_folder.name == ".git" else checkout
     return Project(_first_line(git_folder / NAME_FILE) or _name(git_folder), root, git_folder)
 

@@ -53,3 +53,9 @@ def test_a_plain_folder_and_a_home_of_dotfiles_are_no_project(tmp_path, monkeypa
     monkeypatch.setenv("HOME", str(home))
     assert project_at(home / "Documents") is None
     assert workspace(repository(home / "shop")).startswith("shop-")
+
+
+def test_an_empty_git_folder_does_not_hide_the_project_around_it(tmp_path):
+    shop = repository(tmp_path / "shop")
+    (shop / "docs/.git").mkdir(parents=True)
+    assert workspace(shop / "docs") == workspace(shop)
