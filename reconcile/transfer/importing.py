@@ -15,7 +15,6 @@ from memories.importers.files import name_of
 from memories.journal.record import Journal, recording
 from memories.models import Change, Entity, Memory, SlotMark
 from memories.results import ImportReport, ImportSummary
-from memories.rules.encodings import READ_AS_WINDOWS, WINDOWS
 from memories.rules.text import digest
 from memories.rules.vocabulary import PERSON, Cause, Status
 from memories.write import drafts
@@ -26,7 +25,7 @@ from reconcile.runs.screening import Refusals
 from reconcile.transfer import sources
 from reconcile.transfer.assertions import restore_assertions
 from reconcile.transfer.format import ItemRecord, MemoryRecord
-from reconcile.transfer.loading import Contents, encoding_of_export, read_export
+from reconcile.transfer.loading import Contents, read_export
 
 Row = TypeVar("Row", Memory, Item)
 _RETIREMENT = ("status", "cause", "reason", "retired_at", "valid_until")
@@ -35,7 +34,8 @@ _RANDOM_BITS = 2**62 - 1
 
 
 def restore_export(path: Path, *, dry_run: bool = False) -> ImportReport:
-    contents = read_export(path)
+    of_reading: list[str] = []
+    contents = read_export(path, of_reading.append)
     _check_links(contents)
     workspaces = sorted({record.workspace for records in contents.values() for _, record in records})
     with transaction.atomic():
@@ -48,9 +48,7 @@ def restore_export(path: Path, *, dry_run: bool = False) -> ImportReport:
             }
         transaction.set_rollback(dry_run or not changed)
     import_id = journal.change.id if changed and not dry_run else None
-    if encoding_of_export(path) == WINDOWS:
-        restoring.warnings.append(READ_AS_WINDOWS)
-    warnings = [f"{name_of(path)}: {warning}" for warning in restoring.warnings]
+    warnings = [f"{name_of(path)}: {warning}" for warning in restoring.warnings + of_reading]
     return ImportReport(import_id, dry_run, "memweb", 1, restoring.summary, workspaces, warnings)
 
 

@@ -1,6 +1,7 @@
 """Recognising an export, and reading all of it or none."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import orjson
 from memories.errors import InvalidInput, TooLarge
 from memories.importers.files import EXPORT_FORMAT, name_of
 from memories.inputs.fields import validated
-from memories.rules.encodings import encoding_of
+from memories.rules.encodings import READ_AS_WINDOWS, WINDOWS, encoding_of
 from reconcile.transfer.format import MAX_LINE_CHARS, RECORDS, VERSION
 
 MAX_EXPORT_BYTES = 4 * 2**30
@@ -42,12 +43,12 @@ def _head(path: Path, size: int = HEAD_BYTES) -> bytes:
         return file.read(size)
 
 
-def encoding_of_export(path: Path) -> str:
+def _encoding(path: Path) -> str:
     # The sample may end inside a UTF-8 character, and half of one would pass for Windows-1252.
     return encoding_of(_head(path, ENCODING_SAMPLE).rstrip(_BEYOND_ASCII))
 
 
-def read_export(path: Path) -> Contents:
+def read_export(path: Path, warn: Callable[[str], None] = lambda message: None) -> Contents:
     """All of an export or an error: half a store would be a store with the wrong answers."""
     name = name_of(path)
     if not is_export(path):
@@ -56,7 +57,10 @@ def read_export(path: Path) -> Contents:
         raise TooLarge(f"{name} is larger than the limit of {MAX_EXPORT_BYTES // 2**30} GB")
     contents: Contents = defaultdict(list)
     header = end = None
-    with path.open(encoding=encoding_of_export(path), errors="surrogateescape") as file:
+    encoding = _encoding(path)
+    if encoding == WINDOWS:
+        warn(READ_AS_WINDOWS)
+    with path.open(encoding=encoding, errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARS), ""), 1):
             if not line.strip():
                 continue
