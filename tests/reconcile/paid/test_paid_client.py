@@ -11,17 +11,9 @@ from reconcile.paid.prompts import Clashes, recheck_prompt
 from reconcile.paid.provider import choose_provider
 from reconcile.paid.quotes import verified_clashes, verified_quote
 from reconcile.paid.wire import Server
-from tests.fake_openrouter import KEY, MODEL, Completion, FakeOpenRouter, Refusal
+from tests.fake_openrouter import KEY, MODEL, Completion, Refusal
 
 CLEAN = {"clashes": []}
-
-
-@pytest.fixture
-def fake(monkeypatch):
-    monkeypatch.setattr(calls, "FIRST_RETRY_SECONDS", 0)
-    monkeypatch.setattr(calls, "_POLL_SECONDS", 0.01)
-    with FakeOpenRouter() as server:
-        yield server
 
 
 def ask(fake, count=1, budget=None, stop=lambda: False, **options):

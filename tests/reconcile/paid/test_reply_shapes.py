@@ -4,7 +4,6 @@ from decimal import Decimal
 
 import pytest
 
-from reconcile.paid import calls
 from reconcile.paid.budget import most_cost
 from reconcile.paid.prompts import Clashes
 from reconcile.paid.provider import Rates, listed_rates
@@ -13,21 +12,12 @@ from tests.fake_openrouter import (
     MODEL,
     OUTPUT_RATE,
     Completion,
-    FakeOpenRouter,
     Refusal,
     Verbatim,
 )
 from tests.reconcile.paid.test_paid_client import CLEAN, ask
 
 ANSWER = Clashes(clashes=[])
-
-
-@pytest.fixture
-def fake(monkeypatch):
-    monkeypatch.setattr(calls, "FIRST_RETRY_SECONDS", 0)
-    monkeypatch.setattr(calls, "_POLL_SECONDS", 0.01)
-    with FakeOpenRouter() as server:
-        yield server
 
 
 def error(status, message, headers=None, **fields):
