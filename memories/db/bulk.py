@@ -51,11 +51,20 @@ def insert(rows: Sequence[models.Model]) -> None:
     """Insert instances of one model."""
     if not rows:
         return
-    meta = rows[0]._meta
-    columns = [field.attname for field in meta.concrete_fields if field is not meta.auto_field]
+    columns = _given_columns(rows[0])
     copy_rows(type(rows[0]), columns, map(attrgetter(*columns), rows))
     for row in rows:
         row._state.adding = False
+
+
+def insert_like(pattern: models.Model, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows that differ from `pattern` only in `columns`."""
+    same = {column: getattr(pattern, column) for column in _given_columns(pattern) if column not in columns}
+    copy_rows(type(pattern), [*columns, *same], ((*row, *same.values()) for row in rows))
+
+
+def _given_columns(row: models.Model) -> list[str]:
+    return [field.attname for field in row._meta.concrete_fields if field is not row._meta.auto_field]
 
 
 def update(model: type[models.Model], states: Sequence[dict[str, Any]]) -> None:

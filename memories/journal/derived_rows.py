@@ -39,7 +39,8 @@ def _terms(memory: Memory) -> str:
         words.append(str(day_of(memory.due)))
     text = "\n".join(words)
     terms = text_terms(text)
-    return " ".join(terms | date_terms(text, memory) | other_stems(terms) | hashtags(memory.body))
+    terms.update(date_terms(text, memory), other_stems(terms), hashtags(memory.body))
+    return " ".join(terms)
 
 
 def _thread(memory: Memory) -> bytes | None:
@@ -83,12 +84,12 @@ def _link_entities(memories: Iterable[Memory]) -> None:
         for kind, name in set(map(split_entity, memory.entities)):
             mentions.append((memory.id, (name, kind, memory.workspace)))
             declared.add(name)
-        for name in names_in(memory.body):
+        for name in names_in(memory.body, may_hold_secrets=bool(memory.secrets)):
             if name not in declared:
                 mentions.append((memory.id, (name, "", memory.workspace)))
     if mentions:
         ids = _entity_ids(dict.fromkeys(key for _, key in mentions))
-        bulk.copy_rows(Mention, ["memory_id", "entity_id"], [(memory, ids[key]) for memory, key in mentions])
+        bulk.copy_rows(Mention, ["memory_id", "entity_id"], ((memory, ids[key]) for memory, key in mentions))
 
 
 def _entity_ids(keys: Iterable[EntityKey]) -> dict[EntityKey, UUID]:

@@ -14,6 +14,7 @@ from memories.columns import Digest
 from memories.models.journal import Journalled, State
 from memories.rules.frames import Frame, frame_of
 from memories.rules.identity import identity_of
+from memories.rules.secrets import Secret, find_secrets
 from memories.rules.text import digest
 from memories.rules.titles import title_for
 from memories.rules.values import value_key
@@ -172,6 +173,17 @@ class Memory(Journalled):
     @cached_property
     def text_key(self) -> bytes:
         return digest("\n".join([self.workspace, *self.context, identity_of(self.body)]))
+
+    @cached_property
+    def secrets(self) -> list[Secret]:
+        """Those of the body."""
+        return find_secrets(self.body)
+
+    def reword(self, body: str, claim: str) -> None:
+        """For a draft. Nothing that was read from its former text stays."""
+        self.body, self.claim = body, claim
+        for reading in ("frame", "value", "slot", "text_key", "secrets"):
+            self.__dict__.pop(reading, None)
 
     @classmethod
     def withdrawn(cls, state: State) -> State:

@@ -63,7 +63,7 @@ def newest_in(slots: Collection[bytes | None], excluding: Collection[UUID] = ())
             SELECT id FROM (
                 SELECT m.id, row_number() OVER (PARTITION BY l.slot ORDER BY m.created_at DESC, m.id DESC) AS place
                 FROM memories_memory m JOIN memories_lookup l ON l.memory_id = m.id
-                WHERE m.status = 'active' AND l.slot = ANY(%s::bytea[]) AND m.id <> ALL(%s::uuid[])
+                WHERE m.status = 'active' AND l.slot = ANY(%s::bytea[]) AND l.memory_id <> ALL(%s::uuid[])
             ) ranked WHERE place <= %s
         ))
     """

@@ -2,23 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from uuid import UUID
 
 from memories import limits
 from memories.ids import parse_id
-from memories.rules.secrets import find_secrets, masked, values_in
+from memories.rules.secrets import Secret, find_secrets, masked
 
 SLUG_CHARS = 60
 _CUT_SECRET_CHARS = 4
 _WORD = re.compile(r"[^\W_]+")
 
 
-def suggested_path(workspace: str, title: str, body: str) -> str:
+def suggested_path(workspace: str, title: str, body: str, body_secrets: Sequence[Secret]) -> str:
     """Paths turn up in logs and addresses, so no secret of the title or the body goes into one."""
     # A title that was cut from the body can end in the middle of a secret, which only the body shows.
-    for value in values_in(body)[:SLUG_CHARS]:
-        title = _without(value, title)
+    for secret in body_secrets[:SLUG_CHARS]:
+        title = _without(body[secret.start : secret.end], title)
     if not body.startswith(title):
         title = masked(title, lambda value: " ")
     slug = "-".join(_WORD.findall(unicodedata.normalize("NFKC", title[: SLUG_CHARS * 2]).lower()))

@@ -15,25 +15,30 @@ _READ_EXACTLY = re.compile(
 _WRAPPED = re.compile(r"(?<!\S)(\*\*|\*|[\"“'‘])(\w(?:[^*\"“”]{0,200}?\S)??)(?:\1|[”’])(?![\w*])")
 _CODE = re.compile(r"`+([^`]+)`+")
 _FINAL_MARK = re.compile(r"(?<=\w)[.!。]$")
+_ARTICLE = re.compile(r"^(?:the|an?) (?=\w)")
+_PER_CENT = re.compile(r"(?<=\d) ?per ?cent\b")
 _NUMBER_THEN_UNIT = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) (?=[^\W\d]|%)")
 _CAPITALISED = re.compile(r"[(\[]?([^\W\d_]{2,}(?:['-][^\W\d_]+)*)[)\],;]?")
 _UNIT = re.compile(r"\w{1,3}|\w{1,2}(?:bps|bits?|bytes?)")
 
 
-@lru_cache(maxsize=10_000)
 def value_key(value: str, subject: str = "") -> str:
     """The same for two spellings of one value: articles, quotes, number words and a word's first capital aside.
 
     Symbols always count, and so does the case of code, of units, and of a value whose `subject` (the frame)
     is something like a password or a file.
     """
+    return _key(value, _READ_EXACTLY.search(subject.lower()) is not None)
+
+
+@lru_cache(maxsize=10_000)
+def _key(value: str, is_exact: bool) -> str:
     text = normalised(value)
-    is_exact = _READ_EXACTLY.search(subject.lower()) is not None
     parts = _CODE.split(_WRAPPED.sub(r"\2", text if is_exact else _FINAL_MARK.sub("", text)))
     # The odd parts stood in backticks.
     parts[::2] = [part if is_exact else _as_prose(part) for part in parts[::2]]
-    text = re.sub(r"^(?:the|an?) (?=\w)", "", "".join(parts))
-    return _NUMBER_THEN_UNIT.sub(r"\1", re.sub(r"(?<=\d) ?per ?cent\b", "%", text)) or value
+    text = _ARTICLE.sub("", "".join(parts))
+    return _NUMBER_THEN_UNIT.sub(r"\1", _PER_CENT.sub("%", text)) or value
 
 
 def _as_prose(text: str) -> str:

@@ -67,17 +67,16 @@ def _merged(first: list[str] | None, second: list[str] | None) -> list[str]:
 
 
 def secrets_in(memory: Memory) -> list[FoundSecret]:
-    texts = {"body": memory.body}
+    texts = {}
     if memory.has_own_title:
         texts["title"] = memory.title
     if memory.context or memory.source or memory.tags or memory.entities or memory.metadata:
         texts |= {"source": memory.source, "metadata": json.dumps(memory.metadata, ensure_ascii=False)}
         texts |= {name: "\n".join(getattr(memory, name)) for name in ("context", "tags", "entities")}
-    return [
-        FoundSecret(secret.kind, name, secret.start, secret.end)
-        for name, text in texts.items()
-        for secret in find_secrets(text)
-    ]
+    found = [FoundSecret(kind, "body", start, end) for kind, start, end in memory.secrets]
+    for name, text in texts.items():
+        found += (FoundSecret(kind, name, start, end) for kind, start, end in find_secrets(text))
+    return found
 
 
 def stamp(memory: Memory, written_at: datetime) -> None:
@@ -93,11 +92,11 @@ def assign_paths(memories: Sequence[Memory], reserved: Collection[str] = ()) -> 
         return
     named_first = sorted(memories, key=lambda memory: not memory.path)
     wanted = [
-        memory.path or paths.suggested_path(memory.workspace, memory.title, memory.body)
+        memory.path or paths.suggested_path(memory.workspace, memory.title, memory.body, memory.secrets)
         for memory in named_first
     ]
-    taken = set(Memory.objects.kept().filter(path__any=set(wanted)).values_list("path", flat=True))
-    taken.update(Assertion.objects.naming(set(wanted)).values_list("path", flat=True))
+    taken = set(Memory.objects.kept().filter(path__any=wanted).values_list("path", flat=True))
+    taken.update(Assertion.objects.naming(wanted).values_list("path", flat=True))
     taken.update(path for path in wanted if path in reserved)
     for memory, path in zip(named_first, wanted, strict=True):
         memory.path = paths.free_path(path, taken, memory.id)

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
 
-from memories.db import bulk
 from memories.errors import InvalidInput, WrongState
 from memories.ids import parse_id
 from memories.journal.record import Journal, Step
@@ -16,6 +15,7 @@ from memories.write import drafts
 from memories.write.families import Families
 from reconcile.inbox import unfolding
 from reconcile.inbox.answers import ACTIONS, Action, Answer, closed_message
+from reconcile.inbox.new_sides import NewSide, add_sides
 from reconcile.inbox.outcomes import Outcome
 from reconcile.models import Item, Side
 
@@ -144,9 +144,7 @@ class Decider:
             kind=item.kind, workspace=item.workspace, slot=item.slot, reason=item.reason, model=item.model
         )
         step.create(rest)
-        bulk.insert(
-            [Side(item_id=rest.id, memory_id=s.memory_id, quote=s.quote, value=s.value) for s in sides]
-        )
+        add_sides(NewSide(rest.id, side.memory_id, side.quote, side.value) for side in sides)
 
 
 def _disagree(sides: list[Side]) -> bool:

@@ -6,15 +6,16 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memories.db import bulk
+from memories.ids import new_id
 from memories.models import Memory
 from memories.read import slots
 from memories.rules.subjects import GENERAL, Subject, differ, subject_of
-from memories.rules.text import digest
 from memories.rules.times import windows
 from reconcile.detection.rules.single_values import is_single_valued
 from reconcile.detection.rules.stances import states_a_value
 from reconcile.inbox import closing
 from reconcile.inbox.asked import Asked, AskedBefore
+from reconcile.inbox.new_sides import NewSide, add_sides, slot_sides
 from reconcile.models import Item, Side
 
 SLOT_REASON = "They give different values to something that has only one."
@@ -37,18 +38,23 @@ def _has_one_value(memory: Memory) -> bool:
 
 def disputed_groups(memories: Iterable[Memory]) -> list[list[Memory]]:
     """The memories that give one subject's slot different values at the same time."""
-    return [
-        group
-        for members in slots.by_slot(filter(_has_one_value, memories)).values()
-        if len(members) > 1
-        for group in _widest(slots.by_subject(members))
-        if len({memory.value for memory in group}) > 1
-    ]
+    return [group for members in _crowded(memories).values() for group in _disputes_in(members)]
 
 
-def _widest(subjects: Iterable[list[Memory]]) -> Iterator[list[Memory]]:
+def _crowded(memories: Iterable[Memory]) -> dict[bytes, list[Memory]]:
+    return {slot: members for slot, members in slots.by_slot(memories).items() if slot and len(members) > 1}
+
+
+def _disputes_in(members: list[Memory]) -> list[list[Memory]]:
+    groups = _widest(slots.by_subject(list(filter(_has_one_value, members))))
+    return [group for group in groups if len({memory.value for memory in group}) > 1]
+
+
+def _widest(subjects: list[list[Memory]]) -> list[list[Memory]]:
     """Plain writes belong to every subject, so one subject's group can lie within another's and add nothing."""
     groups = [group for subject in subjects for group in windows.overlapping_groups(subject)]
+    if len(subjects) == 1:
+        return groups
     holding: dict[UUID, list[set[UUID]]] = defaultdict(list)
     widest = set()
     for number, group in sorted(enumerate(groups), key=lambda each: -len(each[1])):
@@ -57,18 +63,21 @@ def _widest(subjects: Iterable[list[Memory]]) -> Iterator[list[Memory]]:
             widest.add(number)
             for memory_id in ids:
                 holding[memory_id].append(ids)
-    return (group for number, group in enumerate(groups) if number in widest)
+    return [group for number, group in enumerate(groups) if number in widest]
 
 
 def unsettled_clashes(memories: Iterable[Memory]) -> Iterator[SlotClash]:
     """The clashes among `memories` that no item covers in full and no answer has allowed."""
-    crowded = {slot: group for slot, group in slots.by_slot(memories).items() if slot and len(group) > 1}
+    crowded = _crowded(memories)
     for slot in slots.several_valued(crowded.keys()):
         del crowded[slot]
-    groups = disputed_groups(memory for members in crowded.values() for memory in members)
+    groups = [group for members in crowded.values() for group in _disputes_in(members)]
     asked_before = AskedBefore(
         [memory.id for slot in {group[0].slot for group in groups} if slot for memory in crowded[slot]]
     )
+    if not asked_before.items:
+        yield from (SlotClash(group, None, group) for group in groups)
+        return
     about: dict[Asked, set[Subject]] = defaultdict(set)
     general = []
     for memory in (memory for members in crowded.values() for memory in members):
@@ -106,26 +115,11 @@ def unsettled_clashes(memories: Iterable[Memory]) -> Iterator[SlotClash]:
             yield SlotClash(group, None, group)
 
 
-def slot_conflict(memories: Sequence[Memory]) -> Item:
-    first = memories[0]
-    return Item(
-        kind=Item.Kind.CONFLICT.value,
-        workspace=first.workspace,
-        slot=first.slot,
-        reason=SLOT_REASON,
-        model=SLOT_RULE,
-    )
-
-
-def slot_sides(item_id: UUID, memories: Iterable[Memory]) -> list[Side]:
-    return [Side(item_id=item_id, memory_id=memory.id, value=digest(memory.value)) for memory in memories]
-
-
 def _lies_within(memory: Memory, side: Memory) -> bool:
     return memory.context == side.context and windows.contains(side, memory)
 
 
-def _joining_at_once(newest: dict[bytes | None, list[Memory]], created: list[Memory]) -> Iterator[Side]:
+def _joining_at_once(newest: dict[bytes | None, list[Memory]], created: list[Memory]) -> Iterator[NewSide]:
     """A memory whose window lies within that of a pending conflict's side clashes with nothing outside it.
 
     So a slot with thousands of values need not be read for each one more.
@@ -142,7 +136,7 @@ def _joining_at_once(newest: dict[bytes | None, list[Memory]], created: list[Mem
             yield from slot_sides(max(pending), group)
 
 
-def _not_yet_listed(sides: list[Side], memories: Iterable[Memory]) -> list[Side]:
+def _not_yet_listed(sides: list[NewSide], memories: Iterable[Memory]) -> list[NewSide]:
     """A memory can reach one item through two subjects, or have inherited its place from a forerunner."""
     unique = {(side.item_id, side.memory_id): side for side in sides}
     if unique and (heirs := [memory.id for memory in memories if memory.continues_id]):
@@ -168,13 +162,15 @@ def file_slot_conflicts(created: Sequence[Memory]) -> None:
     for clash in unsettled_clashes([*older, *rest]):
         if not any(memory.id in new for memory in clash.unlisted):
             continue
+        item_id, first = clash.open_item or new_id(), clash.unlisted[0]
         if clash.open_item:
-            joined.append(clash.unlisted[0].id)
+            joined.append(first.id)
         else:
-            items.append(slot_conflict(clash.memories))
-        sides += slot_sides(clash.open_item or items[-1].id, clash.unlisted)
-    bulk.insert(items)
-    bulk.insert(_not_yet_listed(sides, new.values()))
+            items.append((item_id, first.workspace, first.slot))
+        sides += slot_sides(item_id, clash.unlisted)
+    conflict = Item(kind=Item.Kind.CONFLICT.value, reason=SLOT_REASON, model=SLOT_RULE)
+    bulk.insert_like(conflict, ["id", "workspace", "slot"], items)
+    add_sides(_not_yet_listed(sides, new.values()))
     bulk.refresh_statistics(
         len(sides), "reconcile_item (kind, status, moot)", "reconcile_side (item_id, memory_id)"
     )

@@ -15,6 +15,7 @@ from memories.models import NOT_FACTS, Change, Entity, Memory, UndoEntry
 from memories.rules.vocabulary import FOLDS, Cause
 from reconcile.entities.same_name import proves_same_name
 from reconcile.entities.spelling import spelling_of
+from reconcile.inbox.new_sides import NewSide, add_sides
 from reconcile.models import Finding, Item, Side
 from reconcile.passes.proof import are_proved_same
 from reconcile.runs.run_context import RunContext
@@ -135,12 +136,10 @@ def _ask(context: RunContext, questions: list[Finding]) -> None:
                 item.entity_id, item.into_id = finding.subjects
             else:
                 item.kind = Item.Kind.RESTATEMENT.value
-                sides += [
-                    Side(item=item, memory_id=each, quote=memories[each].body) for each in finding.subjects
-                ]
+                sides += [NewSide(item.id, each, memories[each].body) for each in finding.subjects]
             finding.run_id, finding.item, finding.step = context.run.id, item.id, step.id
             finding.applied = True
-        bulk.insert(sides)
+        add_sides(sides)
         bulk.insert(questions)
         context.run.questions += len(questions)
         context.save()

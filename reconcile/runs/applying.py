@@ -14,6 +14,7 @@ from memories.rules.vocabulary import Cause
 from memories.write import repeats, retiring
 from memories.write.displacing import sentence_at_issue
 from reconcile.inbox import closing, filing
+from reconcile.inbox.new_sides import NewSide, add_sides, slot_sides
 from reconcile.models import Finding, Item, Side
 from reconcile.runs.screening import Screen
 
@@ -31,7 +32,7 @@ class Applier:
     def __init__(self, screen: Screen) -> None:
         self.screen = screen
         self.possible: list[Item] = []
-        self.sides: list[Side] = []
+        self.sides: list[NewSide] = []
         self.joined: list[UUID] = []
 
     def apply(self, journal: Journal, finding: Finding) -> None:
@@ -59,7 +60,7 @@ class Applier:
 
     def finish(self) -> None:
         bulk.insert(self.possible)
-        bulk.insert(self.sides)
+        add_sides(self.sides)
         if self.joined:
             closing.follow_memories(self.joined)
 
@@ -142,13 +143,11 @@ class Applier:
         self.screen.asked_before.add(item, finding.subjects)
         return item
 
-    def _sides(self, item_id: UUID, finding: Finding, memories: list[Memory]) -> list[Side]:
+    def _sides(self, item_id: UUID, finding: Finding, memories: list[Memory]) -> list[NewSide]:
         if self._is_slot_conflict(finding):
-            return filing.slot_sides(item_id, memories)
+            return slot_sides(item_id, memories)
         quotes = dict(zip(finding.subjects, finding.quotes, strict=False))
-        return [
-            Side(item_id=item_id, memory_id=memory.id, quote=quotes.get(memory.id, "")) for memory in memories
-        ]
+        return [NewSide(item_id, memory.id, quotes.get(memory.id, "")) for memory in memories]
 
 
 @transaction.atomic

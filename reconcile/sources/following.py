@@ -307,6 +307,5 @@ def _says_otherwise(before: list[str], after: list[str]) -> bool:
 def _reword(draft: Memory, body: str) -> None:
     if body != draft.body:
         has_own_title = draft.has_own_title
-        draft.body, draft.claim = body, claim_of(body)
+        draft.reword(body, claim_of(body))
         draft.title = draft.title if has_own_title else title_for(draft.context, draft.claim)
-        del draft.text_key

@@ -19,7 +19,8 @@ from memories.rules.text import digest
 from memories.rules.vocabulary import PERSON, Cause, Status
 from memories.write import drafts
 from memories.write.families import Families
-from reconcile.inbox import closing, filing
+from reconcile.inbox import closing
+from reconcile.inbox.new_sides import NewSide, add_sides, slot_sides
 from reconcile.models import Finding, Item, Side
 from reconcile.runs.screening import Refusals
 from reconcile.transfer import sources
@@ -221,7 +222,7 @@ class _Restoring:
                 raise InvalidInput(f"{place}: article_html: {error}") from None
         return Memory(**fields)
 
-    def _items(self) -> list[Side]:
+    def _items(self) -> list[NewSide]:
         stored = self._stored(Item, "item")
         listed = set(
             Side.objects.filter(item__any=[item.id for item in stored.values()]).values_list("item", "memory")
@@ -233,7 +234,7 @@ class _Restoring:
                 answer = {column: getattr(record, column) for column in _ANSWER}
                 self.journal.step().update(item, kept=self.ids.get(record.kept), **answer)
             sides += [side for side in self._sides(item, record) if (item.id, side.memory_id) not in listed]
-        bulk.insert(sides)
+        add_sides(sides)
         return sides
 
     def _item(self, record: ItemRecord) -> Item:
@@ -247,13 +248,11 @@ class _Restoring:
             kept=self.ids.get(record.kept),
         )
 
-    def _sides(self, item: Item, record: ItemRecord) -> list[Side]:
+    def _sides(self, item: Item, record: ItemRecord) -> list[NewSide]:
         memories = [self.memories[side.memory] for side in record.sides]
         if item.slot and all(memory.slot for memory in memories):
-            return filing.slot_sides(item.id, memories)
-        return [
-            Side(item_id=item.id, memory_id=self.ids[side.memory], quote=side.quote) for side in record.sides
-        ]
+            return slot_sides(item.id, memories)
+        return [NewSide(item.id, self.ids[side.memory], side.quote) for side in record.sides]
 
     def _refusals(self) -> int:
         decided = Finding.objects.exclude(decision="").values_list("kind", "decision", "subjects")

@@ -162,7 +162,7 @@ def _write(journal: Journal, batch: Batch, detect_conflicts: bool, last_wins: bo
     created += _store_the_rest(journal, entries, current)
 
     drafts.assign_paths(created)
-    _record_repeats(journal, entries, set(created), last_wins)
+    _record_repeats(journal, entries, created, last_wins)
     for entry in entries:
         assert entry.stored
         result = entry.result
@@ -231,18 +231,14 @@ def _store_facts(journal: Journal, entries: list[Entry], active: list[Memory]) -
     return created
 
 
-def _record_repeats(journal: Journal, entries: list[Entry], created: set[Memory], last_wins: bool) -> None:
+def _record_repeats(journal: Journal, entries: list[Entry], created: list[Memory], last_wins: bool) -> None:
     """An op that is no memory of its own asserts the current one that has its text."""
+    others = [entry for entry in entries if entry.stored is not entry.memory]
+    new = set(created) if others else set()
     repeating = {}
-    for entry in entries:
+    for entry in others:
         op, stored = entry.memory, entry.stored
-        if (
-            op not in created
-            and stored
-            and stored is not op
-            and stored.is_active
-            and stored.text_key == op.text_key
-        ):
+        if op not in new and stored and stored.is_active and stored.text_key == op.text_key:
             repeating[entry] = (stored, op)
     additions = repeats.record(journal, list(repeating.values()), last_wins=last_wins)
     for entry, added in zip(repeating, additions, strict=True):
