@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import shutil
 import tempfile
 import threading
 import time
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
 
 RETRY_AFTER_SECONDS = 300
+UNUSED_GRAPHS_KEPT_SECONDS = 30 * 24 * 3600
 # The commits of the default models, to which thresholds and stored vectors belong.
 REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
@@ -107,11 +109,19 @@ def derived_graph(role: str, source: Path, recipe: Sequence[Path], make: Callabl
         with (cache / f"{role}.lock").open("w") as lock, tempfile.TemporaryDirectory(dir=cache) as scratch:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not graph.parent.exists():
+                _remove_unused_graphs(cache, role)
                 draft = Path(scratch) / "draft"
                 draft.mkdir()
                 make(draft / graph.name)
                 draft.rename(graph.parent)
     return graph
+
+
+def _remove_unused_graphs(cache: Path, role: str) -> None:
+    """Each upgrade would otherwise leave one behind. A recent one may serve another installation."""
+    for graph in cache.glob(f"{role}-*/{role}.onnx"):
+        if time.time() - graph.stat().st_atime > UNUSED_GRAPHS_KEPT_SECONDS:
+            shutil.rmtree(graph.parent, ignore_errors=True)
 
 
 def _first_line(error: BaseException) -> str:

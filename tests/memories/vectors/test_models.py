@@ -1,6 +1,9 @@
 """Loading the two local models: by hub name, from a folder, and when that fails."""
 
+import os
+
 import numpy as np
+import platformdirs
 import pytest
 
 from memories.errors import ModelUnavailable
@@ -53,3 +56,16 @@ def test_a_failed_load_is_not_tried_again_on_every_request(monkeypatch):
             with pytest.raises(ModelUnavailable, match="the hub is down"):
                 loader.get("some/model")
         assert len(attempts) == expected
+
+
+def test_a_new_conversion_removes_only_those_that_have_long_gone_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
+
+    def converted(name):
+        (tmp_path / name).write_text(name)
+        return model_files.derived_graph("judge", tmp_path / name, [], lambda graph: graph.write_text(name))
+
+    old, recent = converted("old"), converted("recent")
+    os.utime(old, (0, 0))
+    new = converted("new")
+    assert (old.parent.exists(), recent.read_text(), new.read_text()) == (False, "recent", "new")
