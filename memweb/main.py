@@ -3,6 +3,7 @@
 import errno
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +28,9 @@ def main() -> int:
         if hook.needs_no_store(sys.argv[2:]):
             return hook.run(sys.argv[2:])
     status = run(sys.argv[1:])
-    # Likewise the sweep at exit, which can take a fifth of a short command.
+    # Exit waits for a model that is still loading. Ctrl-C during that wait would print a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The search for cycles at exit can take a fifth of a short command.
     gc.freeze()
     return status
 
