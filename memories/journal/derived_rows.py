@@ -84,7 +84,7 @@ def _link_entities(memories: Iterable[Memory]) -> None:
         for kind, name in set(map(split_entity, memory.entities)):
             mentions.append((memory.id, (name, kind, memory.workspace)))
             declared.add(name)
-        for name in names_in(memory.body, may_hold_secrets=bool(memory.secrets)):
+        for name in names_in(memory.masked_body, is_masked=True):
             if name not in declared:
                 mentions.append((memory.id, (name, "", memory.workspace)))
     if mentions:

@@ -14,7 +14,7 @@ from memories.columns import Digest
 from memories.models.journal import Journalled, State
 from memories.rules.frames import Frame, frame_of
 from memories.rules.identity import identity_of
-from memories.rules.secrets import Secret, find_secrets
+from memories.rules.secrets import Secret, find_secrets, masked
 from memories.rules.text import digest
 from memories.rules.titles import title_for
 from memories.rules.values import value_key
@@ -177,7 +177,11 @@ class Memory(Journalled):
     @cached_property
     def secrets(self) -> list[Secret]:
         """Those of the body."""
-        return find_secrets(self.body)
+        return find_secrets(self.body, self.context[-1] if self.context else "")
+
+    @property
+    def masked_body(self) -> str:
+        return masked(self.body, secrets=self.secrets)
 
     def reword(self, body: str, claim: str) -> None:
         """For a draft. Nothing that was read from its former text stays."""

@@ -4,7 +4,7 @@ This runs on every write, so each pattern is tried only on a text that has one o
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -78,10 +78,14 @@ _PLAIN_WORDS = r"[^\W\d_]+(?:[ _/-][^\W\d_]+)*|\d+-[a-z]+"
 _compiled = cache(re.compile)
 
 
-def find_secrets(text: str) -> list[Secret]:
-    """In order and without overlaps. A placeholder, such as `<token>` or `$API_KEY`, is not a secret."""
+def find_secrets(text: str, under: str = "") -> list[Secret]:
+    """In order and without overlaps. A placeholder, such as `<token>` or `$API_KEY`, is not a secret.
+
+    The label that the text stands `under` can name its value, as "Password" does over "plum4river".
+    """
+    candidates = [*_candidates(text), *_named_by(under, text)] if under else _candidates(text)
     secrets: list[Secret] = []
-    for secret in sorted(_candidates(text), key=lambda each: (each.start, -each.end)):
+    for secret in sorted(candidates, key=lambda each: (each.start, -each.end)):
         if not secrets or secret.start >= secrets[-1].end:
             secrets.append(secret)
         elif secret.end > secrets[-1].end:
@@ -89,9 +93,12 @@ def find_secrets(text: str) -> list[Secret]:
     return secrets
 
 
-def masked(text: str, mask_for: Callable[[str], str] = lambda value: MASK) -> str:
+def masked(
+    text: str, mask_for: Callable[[str], str] = lambda value: MASK, secrets: Sequence[Secret] | None = None
+) -> str:
+    """Give `secrets` if they have been found already."""
     pieces, read_to = [], 0
-    for secret in find_secrets(text):
+    for secret in find_secrets(text) if secrets is None else secrets:
         pieces += [text[read_to : secret.start], mask_for(text[secret.start : secret.end])]
         read_to = secret.end
     return "".join([*pieces, text[read_to:]])
@@ -106,8 +113,12 @@ def unnumbered(text: str) -> str:
     return NUMBERED_MASK.sub(MASK, text)
 
 
-def values_in(text: str) -> list[str]:
-    return [text[secret.start : secret.end] for secret in find_secrets(text)]
+def _named_by(label: str, text: str) -> Iterator[Secret]:
+    if "PIN" in label or any(map(label.lower().__contains__, _NAME_CUES)):
+        lead = f"{label.rstrip(': ')}: "
+        for kind, start, end in _candidates(lead + text):
+            if start >= len(lead):
+                yield Secret(kind, start - len(lead), end - len(lead))
 
 
 def _candidates(text: str) -> Iterator[Secret]:

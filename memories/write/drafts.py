@@ -91,13 +91,17 @@ def assign_paths(memories: Sequence[Memory], reserved: Collection[str] = ()) -> 
     if not memories:
         return
     named_first = sorted(memories, key=lambda memory: not memory.path)
-    wanted = [
-        memory.path or paths.suggested_path(memory.workspace, memory.title, memory.body, memory.secrets)
-        for memory in named_first
-    ]
+    wanted = [memory.path or _suggested_path(memory) for memory in named_first]
     taken = set(Memory.objects.kept().filter(path__any=wanted).values_list("path", flat=True))
     taken.update(Assertion.objects.naming(wanted).values_list("path", flat=True))
     taken.update(path for path in wanted if path in reserved)
     for memory, path in zip(named_first, wanted, strict=True):
         memory.path = paths.free_path(path, taken, memory.id)
         taken.add(memory.path)
+
+
+def _suggested_path(memory: Memory) -> str:
+    # A heading is the title of all that stands under it, so only the claim tells them apart.
+    is_heading = memory.title in memory.context and memory.title != memory.claim
+    title = title_for([memory.title], memory.claim) if is_heading else memory.title
+    return paths.suggested_path(memory.workspace, title, memory.body, memory.secrets)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from memories.rules.secrets import masked, numbered_mask
+from memories.rules.secrets import find_secrets, masked, numbered_mask
 
 BYTES_PER_TOKEN = 4
 _QUOTE_CHARS = 20
@@ -113,9 +113,18 @@ class Prompt:
             return None
 
 
-def recheck_prompt(belief: str, others: Sequence[str], contexts: Sequence[str] = ()) -> Prompt:
-    """`contexts` has that of the belief, and then those of the others."""
-    data, instructions = {"belief": belief, "others": _numbered(others)}, _RECHECK
+@dataclass(frozen=True)
+class Note:
+    """A memory's text, and its context, which can show that the text is a secret."""
+
+    text: str
+    under: str = ""
+
+
+def recheck_prompt(belief: Note, others: Sequence[Note]) -> Prompt:
+    contexts = [note.under for note in (belief, *others)]
+    data: dict[str, object] = {"belief": belief, "others": _numbered(others)}
+    instructions = _RECHECK
     if any(contexts):
         data["under"] = {
             str(number or "belief"): context for number, context in enumerate(contexts) if context
@@ -124,7 +133,7 @@ def recheck_prompt(belief: str, others: Sequence[str], contexts: Sequence[str] =
     return Prompt("clashes", instructions, _json(data), Clashes, 15, most_items=len(others))
 
 
-def conflict_prompt(new: dict[str, str], existing: Sequence[dict[str, str]]) -> Prompt:
+def conflict_prompt(new: dict[str, object], existing: Sequence[dict[str, object]]) -> Prompt:
     data = _json({"new": new, "existing": _numbered(existing)})
     return Prompt("conflict_decision", _CONFLICT, data, ConflictDecision, 45)
 
@@ -155,6 +164,8 @@ def _json(data: object) -> str:
             return {name: without_secrets(value) for name, value in part.items()}
         if isinstance(part, list | tuple):
             return list(map(without_secrets, part))
+        if isinstance(part, Note):
+            return masked(part.text, mask_for, find_secrets(part.text, part.under))
         return masked(part, mask_for) if isinstance(part, str) else part
 
     return orjson.dumps(without_secrets(data)).decode()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memories.rules.prose.sentences import sentences
 from memories.rules.secrets import MASK, Secret, find_secrets, masked, unnumbered
 from memories.rules.text import normalised
-from reconcile.paid.prompts import Clash, Clashes, one_line
+from reconcile.paid.prompts import Clash, Clashes, Note, one_line
 
 SHORTEST_QUOTE = 15
 _DENIAL = re.compile(r"\b(?:not?|not an?|\w+n't) contradict", re.IGNORECASE)
@@ -23,13 +23,14 @@ class VerifiedClash(NamedTuple):
     confidence: float
 
 
-def verified_quote(quote: str, text: str) -> str | None:
-    """The quote as `text` has it, if it occurs there, case and spacing aside, and is long enough."""
-    secrets = find_secrets(text)
+def verified_quote(quote: str, note: Note) -> str | None:
+    """The quote as the note has it, if it occurs there, case and spacing aside, and is long enough."""
+    text = note.text
+    secrets = find_secrets(text, note.under)
     if not secrets:
         return _found_in(text, quote)
     # The model saw masks. Inbox items quote the stored text, so the values go back in.
-    shown = masked(text)
+    shown = masked(text, secrets=secrets)
     found = _found_in(shown, unnumbered(quote))
     if found is None or found not in shown:
         return None
@@ -62,7 +63,7 @@ def _is_retracted(clash: Clash) -> bool:
     return clash.verdict != "contradictory" or clash.confidence <= 0 or bool(_DENIAL.search(clash.reason))
 
 
-def verified_clashes(answer: Clashes, belief: str, others: Sequence[str]) -> Iterator[VerifiedClash | None]:
+def verified_clashes(answer: Clashes, belief: Note, others: Sequence[Note]) -> Iterator[VerifiedClash | None]:
     """Each clash that the model asserts, once, or None in its place if it cannot be verified."""
     seen = set()
     for clash in answer.clashes:

@@ -12,7 +12,7 @@ from memories.models import Memory
 from reconcile.models import Item
 from reconcile.paid.beliefs import BELIEFS_PER_RUN, NEIGHBOURS, due_beliefs
 from reconcile.paid.configured import configured_provider, configured_rates
-from reconcile.paid.prompts import BYTES_PER_TOKEN, recheck_prompt
+from reconcile.paid.prompts import BYTES_PER_TOKEN, Note, recheck_prompt
 from reconcile.paid.provider import Rates
 from reconcile.paid.settling import Case, waiting_items
 from reconcile.passes import llm_conflicts, llm_entities
@@ -96,6 +96,6 @@ def _rechecking() -> Work:
         waiting += count
         calls += min(count, pairs)
         text_bytes += (min(count, pairs) + pairs) * (size // count + _BYTES_AROUND_A_TEXT)
-    empty = recheck_prompt("", [])
+    empty = recheck_prompt(Note(""), [])
     input_tokens = calls * empty.usual_input_tokens + text_bytes // BYTES_PER_TOKEN
     return Work(waiting, calls, input_tokens, calls * empty.usual_output_tokens)

@@ -6,7 +6,7 @@ from memories.vectors import index_queue
 from reconcile.inbox import listing
 from reconcile.inbox.answers import Action, Answer
 from reconcile.models import Finding, Item
-from reconcile.paid.prompts import ConflictDecision, conflict_prompt
+from reconcile.paid.prompts import ConflictDecision, Note, conflict_prompt
 from reconcile.paid.settling import Case, settle
 from reconcile.runs.run_context import RunContext
 
@@ -52,18 +52,19 @@ def case_of(item: Item) -> Case | None:
     return Case(item, conflict_prompt(_evidence(new), [_evidence(side) for side in existing]), verdict)
 
 
-def _evidence(memory: listing.SideView) -> dict[str, str]:
+def _evidence(memory: listing.SideView) -> dict[str, object]:
     moments = {
         "written": memory.asserted_at,
         "valid_from": memory.valid_from if memory.dated else None,
         "valid_until": memory.valid_until,
     }
-    evidence = {
-        "context": contexts.shown(memory.context),
-        "text": memory.content,
-        "source": memory.source or "",
+    under = contexts.shown(memory.context)
+    evidence: dict[str, object] = {
+        "context": under,
+        "text": Note(memory.content, under),
+        "source": memory.source,
     }
     if memory.remains:
-        evidence["sentence_at_issue"] = memory.quote
+        evidence["sentence_at_issue"] = Note(memory.quote, under)
     evidence |= {name: moment.isoformat(timespec="seconds") for name, moment in moments.items() if moment}
     return {name: value for name, value in evidence.items() if value}

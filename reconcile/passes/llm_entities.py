@@ -3,7 +3,7 @@
 from typing import Any
 
 from memories.models import Entity, Memory
-from memories.rules.secrets import MASK, masked, values_in
+from memories.rules.secrets import MASK
 from memories.write.families import Families
 from reconcile.inbox.answers import Action, Answer
 from reconcile.models import Finding, Item
@@ -49,9 +49,9 @@ def _evidence(entity: Entity, families: Families) -> dict[str, Any]:
     mentioning = Memory.objects.active().filter(
         mentions__entity__any=[each.id for each in (entity, *aliases)]
     )
-    bodies = mentioning.order_by("-created_at", "-id").values_list("body", flat=True)[:EXAMPLES]
+    examples = mentioning.order_by("-created_at", "-id").only("body", "context")[:EXAMPLES]
     # A password can pass for a name, and on its own it would not be known for a secret.
-    secrets = [value for body in bodies for value in values_in(body)]
+    secrets = [each.body[start:end] for each in examples for _, start, end in each.secrets]
 
     def shown(name: str) -> str:
         return MASK if any(name in value for value in secrets) else name
@@ -60,7 +60,7 @@ def _evidence(entity: Entity, families: Families) -> dict[str, Any]:
         "name": shown(entity.name),
         "type": entity.type,
         "aliases": sorted(shown(alias.name) for alias in aliases)[:ALIASES_SHOWN],
-        "memories": [_around(entity.name, masked(body)) for body in dict.fromkeys(bodies)],
+        "memories": [_around(entity.name, body) for body in dict.fromkeys(m.masked_body for m in examples)],
     }
     return {name: value for name, value in evidence.items() if value}
 

@@ -19,7 +19,7 @@ from reconcile.inbox.asked import AskedBefore
 from reconcile.models import Finding, Recheck
 from reconcile.paid import session
 from reconcile.paid.beliefs import BELIEFS_PER_RUN, Neighbourhoods, due_beliefs
-from reconcile.paid.prompts import Clashes, Prompt, recheck_prompt
+from reconcile.paid.prompts import Clashes, Note, Prompt, recheck_prompt
 from reconcile.paid.quotes import verified_clashes
 from reconcile.runs.run_context import RunContext
 
@@ -117,7 +117,7 @@ class _Sweep:
             _save_progress(belief.id, [], is_checked=False)
             return
         findings = []
-        for clash in verified_clashes(answer, belief.body, [other.body for other in others]):
+        for clash in verified_clashes(answer, _note(belief), list(map(_note, others))):
             if clash is None:
                 self.unverified += 1
                 continue
@@ -154,8 +154,11 @@ class _Sweep:
 
 def _prompt(request: Request) -> Prompt:
     belief, others = request
-    contexts = [shown(memory.context) for memory in (belief, *others)]
-    return recheck_prompt(belief.body, [other.body for other in others], contexts)
+    return recheck_prompt(_note(belief), list(map(_note, others)))
+
+
+def _note(memory: Memory) -> Note:
+    return Note(memory.body, shown(memory.context))
 
 
 def _still_active(belief: Memory, others: list[Memory]) -> list[Memory]:

@@ -58,7 +58,7 @@ def recall(
     if query and query.strip():
         ranking = searching.ranked(both_ends(query, limits.PROMPT_CHARS), filters, RANKED)
         found = with_memories(relevant(ranking.scored))
-        excerpts = [(m, snippet(masked(m.body), hit, writer.most)) for hit, m in found]
+        excerpts = [(m, snippet(m.masked_body, hit, writer.most)) for hit, m in found]
         sections, notes = [Section("", writer.lines(excerpts))], ranking.notes
     else:
         sections, notes = _briefing(filters, writer, max_chars // SHORTEST_LINE), []
@@ -80,7 +80,7 @@ def _briefing(filters: Filters, writer: "_LineWriter", most: int) -> list[Sectio
     if not any(memories for _, memories, _ in parts):
         parts = [("Latest notes:\n", briefing.latest(current, MOST_RECENT), 1)]
     return [
-        Section(heading, writer.lines([(m, shortened(masked(m.body), writer.most)) for m in memories]), share)
+        Section(heading, writer.lines([(m, shortened(m.masked_body, writer.most)) for m in memories]), share)
         for heading, memories, share in parts
     ]
 
@@ -110,7 +110,7 @@ class _LineWriter:
             remarks.append(f"task: {masked(memory.task_status) or 'open'}{due}")
         if memory.valid_until:
             remarks.append(f"until {day_of(memory.valid_until)}")
-        if len(masked(memory.body)) > self.most:
+        if len(memory.masked_body) > self.most:
             remarks.append(f"part of {masked(memory.path)}")
         for rival in rivals[:RIVALS_SHOWN]:
             age = "a newer" if newest_first([memory, rival])[0] is rival else "an older"
@@ -122,7 +122,7 @@ class _LineWriter:
 
     def _other_side(self, rival: Memory, excerpt: str) -> str:
         """A short one whole; of a long one, the sentence most like what it disputes."""
-        body = masked(rival.body)
+        body = rival.masked_body
         if len(body) <= RIVAL_CHARS:
             self.shown.add(rival.id)
             return body

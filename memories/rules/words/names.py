@@ -30,10 +30,10 @@ _VERSION = re.compile(r"v?\d{1,3}(?:\.\d+)*")
 _NOT_IN_A_NAME = re.compile(r"[=/\\@|$%<>(){}\[\]\"`,;:。，、]")
 
 
-def names_in(text: str, *, may_hold_secrets: bool = True) -> list[str]:
+def names_in(text: str, *, is_masked: bool = False) -> list[str]:
     """Each name once, in order of appearance. A credential is none, however much it looks like one."""
     found: dict[str, None] = {}
-    for line in (masked(text) if may_hold_secrets else text).splitlines():
+    for line in (text if is_masked else masked(text)).splitlines():
         words = line.replace("—", " , ").replace("–", " , ").replace("--", " , ").split()
         resume = 0
         for at in compress(count(), map(_may_begin_name, words)):

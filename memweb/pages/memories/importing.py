@@ -12,6 +12,7 @@ from memories.importers.dates import DateOrder
 from memories.importers.files import MAX_IMPORT_BYTES
 from memories.importers.formats import FORMATS
 from memories.read import browsing
+from memories.rules.context import shown
 from memories.rules.secrets import find_secrets
 from memories.rules.text import counted
 from memweb.pages import rendering
@@ -61,7 +62,7 @@ def import_notes(request: HttpRequest) -> HttpResponse:
         done = f"Imported {counted(stored.summary.imported, 'memory', 'memories')}."
         return rendering.go_to(request, f"/console/{stored.import_id}/", done)
     report, statements = uploading.preview(upload, PREVIEWED)
-    rows = [(statement, bool(find_secrets(statement.text))) for statement in statements]
+    rows = [(each, bool(find_secrets(each.text, shown(each.context)))) for each in statements]
     return render(
         request, "memories/preview.html", {"report": report, "rows": rows, "fingerprint": fingerprint}
     )

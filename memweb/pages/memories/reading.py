@@ -9,7 +9,6 @@ from django.views.decorators.http import require_safe
 from memories.models import Memory
 from memories.read import browsing, entities
 from memories.read.history import versions_of
-from memories.rules.secrets import find_secrets
 from memweb.pages import drawings, rendering
 from memweb.pages.inbox import cards
 from memweb.pages.memories.changing import editable
@@ -50,7 +49,7 @@ def detail(request: HttpRequest, ref: str) -> HttpResponse:
         "entities": entities.entities_named_in(memory.id),
         "open_disputes": [row for row in disputes if row.item.is_pending],
         "past_disputes": [row for row in disputes if not row.item.is_pending],
-        "secrets": sorted({secret.kind for secret in find_secrets(memory.body)}),
+        "secrets": sorted({secret.kind for secret in memory.secrets}),
         "repeats": memory.assertions.filter(in_force=True).order_by("-asserted_at")[:REPEATS_SHOWN],
         "retirement": None if memory.is_active else _retirement(memory),
     }

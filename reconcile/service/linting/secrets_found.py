@@ -7,7 +7,7 @@ from typing import Any
 
 from memories.importers.files import TextFile
 from memories.importers.records import Record
-from memories.rules.secrets import NUMBERED_MASK, find_secrets, masked, numbered_mask
+from memories.rules.secrets import NUMBERED_MASK, Secret, find_secrets, masked, numbered_mask
 from memories.rules.text import digest
 from memories.rules.vocabulary import DEFAULT_WORKSPACE
 from reconcile.service.auditing import Group, Quote
@@ -39,17 +39,23 @@ class Secrets:
     def scan_record(self, record: Record) -> None:
         """Finds what a note's lines do not show, such as a cell under the heading "Password"."""
         context, body = record.fields.get("context", []), record.fields.get("body", "")
-        label = f"{context[-1]}: " if context else ""
-        file = record.place.rpartition(":")[0]
+        label = context[-1] if context else ""
         others = [record.fields.get(name, "") for name in ("title", "article_html")]
-        for text in (label + body, *others, *record.fields.get("tags", ())):
-            for kind, start, end in find_secrets(text):
-                if (seen := (file, text[start:end].split()[-1])) not in self._seen:
-                    self._seen.add(seen)
-                    self._note(kind, text[start:end], Quote(record.place, masked(text, self._mask_for), ""))
-        if label and find_secrets(label + body):
-            whole, masked_label = masked(label + body, self._mask_for), masked(label, self._mask_for)
-            record.fields["body"] = whole.removeprefix(masked_label)
+        for text in (label, *others, *record.fields.get("tags", ())):
+            self._note_unseen(record.place, text, find_secrets(text))
+        if secrets := find_secrets(body, label):
+            self._note_unseen(record.place, body, secrets, label)
+            if label:
+                record.fields["body"] = masked(body, self._mask_for, secrets)
+
+    def _note_unseen(self, place: str, text: str, secrets: list[Secret], label: str = "") -> None:
+        file = place.rpartition(":")[0]
+        for kind, start, end in secrets:
+            if (seen := (file, text[start:end].split()[-1])) not in self._seen:
+                self._seen.add(seen)
+                lead = f"{masked(label, self._mask_for)}: " if label else ""
+                quote = Quote(place, lead + masked(text, self._mask_for, secrets), "")
+                self._note(kind, text[start:end], quote)
 
     def _note(self, kind: str, value: str, quote: Quote) -> None:
         at = max(quote.quote.find(self._mask_for(value).rstrip()) - QUOTE_CHARS // 2, 0)

@@ -189,3 +189,10 @@ def test_ops_written_for_memhtml_apply_unchanged(cli):
         "index ok path deduped existing_path code error skipped conflict near_duplicates consolidated_into"
     )
     assert {*theirs.split(), "superseded_path"} <= data["results"][0].keys()
+
+
+def test_notes_under_one_heading_get_paths_that_tell_them_apart(cli, tmp_path):
+    (tmp_path / "notes.md").write_text("# Kiln\n\n- Fire on Mondays.\n- Keep the lid shut.\n")
+    cli("import", tmp_path)
+    paths = sorted(Memory.objects.values_list("path", flat=True))
+    assert paths == ["default/kiln-fire-on-mondays", "default/kiln-keep-the-lid-shut"]

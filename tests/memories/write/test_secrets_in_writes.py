@@ -20,6 +20,13 @@ TOKEN = "ghp_" + "q7Lm2Zx9Rt4Vb8Nc1Kd6Hs3Wf5Yg0Jp7Ua2E"
         ({"body": "For the deploys.", "title": f"Key {TOKEN}"}, TOKEN, "title"),
         ({"body": f"Use {TOKEN} to deploy.", "path": f"keys/{TOKEN}"}, TOKEN, "body"),
         ({"body": f"At pg://app:plum4river{'7z' * 60}@db/app"}, "plum4river", "body"),
+        ({"body": "plum4river", "context": "The production database password:"}, "plum4river", "body"),
+        (
+            {"body": "plum4river", "context": ["Staging", "Password"], "title": "Staging"},
+            "plum4river",
+            "body",
+        ),
+        ({"body": "48151623", "context": "Door PIN"}, "48151623", "body"),
     ],
 )
 def test_a_secret_is_reported_and_stored_but_enters_no_path(cli, op, value, field):
@@ -33,6 +40,7 @@ def test_a_secret_is_reported_and_stored_but_enters_no_path(cli, op, value, fiel
 
 def test_a_secret_becomes_no_entity(store):
     write(f"Ask Jenkins with {TOKEN} first. The Grafana password is Tr0ub4dor.")
+    write({"body": "Xy7Plum4River", "context": "Password"})
     assert sorted(Entity.objects.values_list("name", flat=True)) == ["Grafana", "Jenkins"]
 
 
@@ -52,6 +60,22 @@ def test_http_mcp_and_import_report_it_too(cli, api, tmp_path):
     (tmp_path / "notes.md").write_text(f"# Deploys\n\n- {text}\n")
     assert "looks like a secret" in str(cli("import", tmp_path, "--workspace", "files").data["warnings"])
     assert Memory.objects.count() == 3 and not Memory.objects.filter(path__icontains=TOKEN[4:12])
+
+
+def test_a_value_that_only_its_label_gives_away_stays_out_of_paths_recall_and_prompts(
+    cli, settings, tmp_path
+):
+    values = ["Plum4river", "Pear5brook"]
+    for number, value in enumerate(values):
+        text = f"# Staging\n\nThe database password:\n\n- {value} as set by Ana on the host\n"
+        (tmp_path / f"{number}.md").write_text(text)
+    assert "looks like a secret" in str(cli("import", tmp_path).data["warnings"])
+    with FakeOpenRouter(nothing_to_report) as fake:
+        for name, value in fake.env.items():
+            setattr(settings, name, value)
+        reconcile("llm_recheck")
+    for shown in (json.dumps([call.body for call in fake.calls]), cli("recall", "database password").out):
+        assert "as set by Ana" in shown and not any(value.lower() in shown.lower() for value in values)
 
 
 def test_no_paid_prompt_holds_a_secret_and_a_masked_quote_still_verifies(store, settings):

@@ -7,7 +7,7 @@ from memories.errors import UsageError
 from reconcile.paid import calls
 from reconcile.paid.budget import Budget
 from reconcile.paid.calls import Caller
-from reconcile.paid.prompts import Clashes, recheck_prompt
+from reconcile.paid.prompts import Clashes, Note, recheck_prompt
 from reconcile.paid.provider import choose_provider
 from reconcile.paid.quotes import verified_clashes, verified_quote
 from reconcile.paid.wire import Server
@@ -21,7 +21,9 @@ def ask(fake, count=1, budget=None, stop=lambda: False, **options):
     server = Server(replace(choose_provider(fake.url, KEY, "", model=MODEL), **options))
     server.read_listing()
     caller = Caller(server, Budget(budget and Decimal(budget)), stop, lambda caller: None)
-    questions = ((n, recheck_prompt(f"Belief number {n}.", ["Another belief."])) for n in range(count))
+    questions = (
+        (n, recheck_prompt(Note(f"Belief number {n}."), [Note("Another belief.")])) for n in range(count)
+    )
     answers = [answer for _, answer in caller.answers(questions)]
     server.close()
     return caller, answers, float(caller.budget.billed)
@@ -165,11 +167,13 @@ def test_parallel_calls_stay_within_the_budget_even_at_their_dearest(fake, usage
     ],
 )
 def test_a_quote_must_occur_and_be_long_or_a_whole_sentence(quote, found):
-    assert verified_quote(quote, "The launch\n is deferred until spring. No pets.") == found
+    assert verified_quote(quote, Note("The launch\n is deferred until spring. No pets.")) == found
 
 
 def test_a_reply_cannot_point_outside_what_it_was_shown():
     belief, other = "The launch is deferred.", "The launch is scheduled."
     clash = {"belief_quote": belief, "other_quote": other, "reason": "a\0\x1b[2Jb", "confidence": 7}
     answer = Clashes(clashes=[clash | {"other": n, "verdict": "contradictory"} for n in (0, -1, 2, 1, 1)])
-    assert list(verified_clashes(answer, belief, [other])) == [None] * 3 + [(0, belief, other, "a [2Jb", 1)]
+    assert list(verified_clashes(answer, Note(belief), [Note(other)])) == [None] * 3 + [
+        (0, belief, other, "a [2Jb", 1)
+    ]
