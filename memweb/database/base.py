@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.backends.postgresql import base
 from psycopg import OperationalError
+from psycopg.types.datetime import TimestamptzLoader
 
 from memories.errors import DatabaseUnavailable
 from memweb.database import address
@@ -27,6 +28,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
         chosen = self.settings_dict["OPTIONS"].get("options", "")
         settings = [f"SET {name} = '{value}'" for name, value in _SESSION.items() if f"{name}=" not in chosen]
         self.connection.execute(";".join(settings))
+
+    def create_cursor(self, name: str | None = None) -> Any:
+        """Sessions are in UTC, so psycopg's compiled reader of times gives what Django's slower one does."""
+        cursor = super().create_cursor(name)
+        cursor.adapters.register_loader("timestamptz", TimestamptzLoader)
+        return cursor
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         if not address.is_embedded():
