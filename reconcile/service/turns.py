@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 # A save can also be waiting for another process, and that must not stop searches.
-LONGEST_WAIT_SECONDS = 0.06
+LONGEST_WAIT_SECONDS = 0.12
 
 _saving = 0
 _changed = threading.Condition()
