@@ -14,6 +14,7 @@ from memories.columns import Digest
 from memories.models.journal import Journalled, State
 from memories.rules.frames import Frame, frame_of
 from memories.rules.identity import identity_of
+from memories.rules.prose.sentences import claim_of
 from memories.rules.secrets import Secret, find_secrets, masked
 from memories.rules.text import digest
 from memories.rules.titles import title_for
@@ -183,9 +184,12 @@ class Memory(Journalled):
     def masked_body(self) -> str:
         return masked(self.body, secrets=self.secrets)
 
-    def reword(self, body: str, claim: str) -> None:
+    def reword(self, body: str) -> None:
         """For a draft. Nothing that was read from its former text stays."""
-        self.body, self.claim = body, claim
+        has_own_title = self.has_own_title
+        self.body, self.claim = body, claim_of(body)
+        if not has_own_title:
+            self.title = title_for(self.context, self.claim)
         for reading in ("frame", "value", "slot", "text_key", "secrets"):
             self.__dict__.pop(reading, None)
 

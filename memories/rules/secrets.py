@@ -114,7 +114,7 @@ def unnumbered(text: str) -> str:
 
 
 def _named_by(label: str, text: str) -> Iterator[Secret]:
-    if "PIN" in label or any(map(label.lower().__contains__, _NAME_CUES)):
+    if "PIN" in label or _has_name_cue(label.lower()):
         lead = f"{label.rstrip(': ')}: "
         for kind, start, end in _candidates(lead + text):
             if start >= len(lead):
@@ -145,8 +145,12 @@ def _candidates(text: str) -> Iterator[Secret]:
         for found in _compiled(_AUTHORIZATION).finditer(text):
             if _looks_random(found[1]) and not _is_placeholder(found[1]):
                 yield Secret("access token", found.start(1), found.start(1) + len(found[1].rstrip(".")))
-    if any(map(lowered.__contains__, _NAME_CUES)):
+    if _has_name_cue(lowered):
         yield from _named_values(text)
+
+
+def _has_name_cue(lowered: str) -> bool:
+    return any(map(lowered.__contains__, _NAME_CUES))
 
 
 def _named_values(text: str) -> Iterator[Secret]:

@@ -13,9 +13,8 @@ from memories.journal.record import Step
 from memories.models import Memory
 from memories.rules.frames import frame_of
 from memories.rules.prose import excerpts
-from memories.rules.prose.sentences import claim_of, sentences_of
+from memories.rules.prose.sentences import sentences_of
 from memories.rules.times import windows
-from memories.rules.titles import title_for
 from memories.rules.vocabulary import Cause, Status
 from memories.rules.words.names import names_in
 from memories.write import retiring
@@ -48,9 +47,8 @@ def version_of(memory: Memory, body: str) -> Memory:
     columns = {field.attname: copy(getattr(memory, field.attname)) for field in Memory._meta.concrete_fields}
     version = Memory(**columns | {"id": new_id(), "path": "", "continues_id": None})
     if body != memory.body:
-        version.body, version.claim, version.article_html = body, claim_of(body), ""
-        if not memory.has_own_title:
-            version.title = title_for(version.context, version.claim)
+        version.reword(body)
+        version.article_html = ""
     return version
 
 

@@ -10,9 +10,7 @@ from memories.importers.markdown.phrasing import prohibits
 from memories.importers.records import Reading
 from memories.journal.record import Journal
 from memories.models import Assertion, Memory
-from memories.rules.prose.sentences import claim_of
 from memories.rules.subjects import are_apart
-from memories.rules.titles import title_for
 from memories.write import retiring
 from memories.write.imports import Arrival
 from reconcile.models import Document, Placement
@@ -306,6 +304,4 @@ def _says_otherwise(before: list[str], after: list[str]) -> bool:
 
 def _reword(draft: Memory, body: str) -> None:
     if body != draft.body:
-        has_own_title = draft.has_own_title
-        draft.reword(body, claim_of(body))
-        draft.title = draft.title if has_own_title else title_for(draft.context, draft.claim)
+        draft.reword(body)

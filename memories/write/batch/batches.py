@@ -234,11 +234,11 @@ def _store_facts(journal: Journal, entries: list[Entry], active: list[Memory]) -
 def _record_repeats(journal: Journal, entries: list[Entry], created: list[Memory], last_wins: bool) -> None:
     """An op that is no memory of its own asserts the current one that has its text."""
     others = [entry for entry in entries if entry.stored is not entry.memory]
-    new = set(created) if others else set()
+    new = {memory.id for memory in created}
     repeating = {}
     for entry in others:
         op, stored = entry.memory, entry.stored
-        if op not in new and stored and stored.is_active and stored.text_key == op.text_key:
+        if op.id not in new and stored and stored.is_active and stored.text_key == op.text_key:
             repeating[entry] = (stored, op)
     additions = repeats.record(journal, list(repeating.values()), last_wins=last_wins)
     for entry, added in zip(repeating, additions, strict=True):
