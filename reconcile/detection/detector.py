@@ -70,9 +70,9 @@ def shortlist(own: Statement, others: Sequence[Statement], vectors: SentenceVect
 
 
 def _is_copy(a: Statement, b: Statement) -> bool:
-    return (
-        a.content == b.content and a.stance == b.stance and (a.body == b.body or proves_same(a.body, b.body))
-    )
+    if a.content != b.content or a.stance != b.stance:
+        return False
+    return a.body == b.body or proves_same(a.body, b.body, a.context)
 
 
 def _promising(near: list[Prospect], neighbours: int, own: Statement) -> Iterator[tuple[float, Question]]:

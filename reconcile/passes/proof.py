@@ -5,4 +5,5 @@ from reconcile.detection.rules.same_text import proves_same
 
 
 def are_proved_same(a: Memory, b: Memory) -> bool:
-    return a.is_fact and a.type == b.type and a.context == b.context and proves_same(a.body, b.body)
+    are_alike = a.is_fact and a.type == b.type and a.context == b.context
+    return are_alike and proves_same(a.body, b.body, a.context)

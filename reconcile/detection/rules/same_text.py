@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from memories.rules.secrets import find_secrets
 from memories.rules.words.numbers import in_digits
@@ -18,19 +19,20 @@ _LOWER_CASE_WORDS = re.compile(r"(?<!\S)[a-z]+(?:[ -][a-z]+)*(?=[.,;]?(?:\s|$))"
 _FULL_STOP = re.compile(r"(?:(?<=[^\W_])|(?<=[^\W_][`\"”)%]))[.。]$")
 
 
-def proves_same(a: str, b: str) -> bool:
+def proves_same(a: str, b: str, context: Sequence[str] = ()) -> bool:
     """Whether they differ only in ways that cannot change what they say.
 
     Those are spacing within a line of prose, a final full stop, an opening "The" or capital on an ordinary
     word, bold type, a contraction, and a number in words. The caller compares contexts and types.
     """
-    return _plain_form(a) == _plain_form(b)
+    label = context[-1] if context else ""
+    return _plain_form(a, label) == _plain_form(b, label)
 
 
-def _plain_form(text: str) -> str:
+def _plain_form(text: str, label: str) -> str:
     text = unicodedata.normalize("NFC", text).strip("\r\n")
     # Lines and their indentation can be syntax, and a password may be any word at all.
-    if "\n" in text or find_secrets(text):
+    if "\n" in text or find_secrets(text, label):
         return "\n".join(line.rstrip() for line in text.splitlines())
     pieces = _VERBATIM.split(_FULL_STOP.sub("", text.strip()))
     pieces[::2] = map(_plain_prose, pieces[::2])

@@ -62,6 +62,13 @@ def test_only_facts_in_one_context_are_folded(store, first, second, left):
     assert len(active_texts()) == left
 
 
+@pytest.mark.parametrize(("label", "left"), [("Wifi password", 2), ("Wifi name", 1)])
+def test_what_its_label_makes_a_secret_counts_letter_for_letter(store, label, left):
+    judged_certain({"body": "plum4river.", "context": label}, {"body": "plum4river", "context": label})
+    reconcile("rewordings")
+    assert len(active_texts()) == left
+
+
 def test_names_that_only_look_alike_are_asked_about(store):
     names = ["US", "us", "env:PATH", "env:path", "Team 🐶", "Team 🐱", "An Na", "Anna"]
     write({"body": "a note", "entities": names})
