@@ -13,6 +13,7 @@ from memories.write import editing, repeats, retiring
 from memories.write.displacing import Quotes, give_way, interrupt, sentence_at_issue
 from reconcile.inbox import listing
 from reconcile.inbox.fates import Fate, fates_if_kept
+from reconcile.inbox.merging import place_of_merge
 from reconcile.models import Side
 
 DECIDED, MERGED = "Decided in the inbox.", "Merged in the inbox."
@@ -79,11 +80,13 @@ class Outcome:
             repeats.absorb(self.step, kept.memory, side.memory)
 
     def merge(self, content: str, sides: Sequence[Side]) -> Memory:
-        """The content takes the place of the newest side's sentence. The other sides lose theirs."""
-        *others, newest = sides
-        text = content if self.whole else merged_text(newest, content)
-        merged = editing.merged([side.memory for side in sides], text, self.step.journal.now)
-        editing.replace(self.step, newest.memory, merged, MERGED)
+        """The content takes the place of one side's sentence. The other sides lose theirs."""
+        place = place_of_merge(listing.side_views(sides[::-1]))
+        own = next(side for side in sides if side.memory_id == place.id)
+        others = [side for side in sides if side is not own]
+        text = content if self.whole else merged_text(own, content)
+        merged = editing.merged([side.memory for side in (*others, own)], text, self.step.journal.now)
+        editing.replace(self.step, own.memory, merged, MERGED)
         self.created.append(merged)
         for side in others:
             self.created += give_way(self.step, side.memory, merged, self._quotes(side), reason=MERGED)

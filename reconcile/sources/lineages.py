@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from memories.importers.markdown.phrasing import prohibits
 from memories.models import Change, Memory, UndoEntry
 from memories.rules.prose import excerpts
 from memories.rules.prose.sentences import sentences_of
@@ -115,6 +116,9 @@ class Lineages:
         if successor and kind == Change.Kind.CORRECTION:
             return successor, successor.body
         if not successor or kind != Change.Kind.DECISION or successor.created_at != memory.retired_at:
+            return None, ""
+        # Under "Never", or out from under it, the merged text would say the opposite.
+        if any(map(prohibits, memory.context)) != any(map(prohibits, successor.context)):
             return None, ""
         # The other sentences of the side that a merge continues belong to that side's file.
         self.load([successor.continues_id])

@@ -15,6 +15,7 @@ from memweb.pages import differences
 from reconcile.inbox import listing
 from reconcile.inbox.answers import Action
 from reconcile.inbox.fates import Fate, fates_if_kept
+from reconcile.inbox.merging import place_of_merge
 from reconcile.models import Item
 
 Kind = Item.Kind
@@ -92,6 +93,7 @@ class Card:
     merged: Memory | None = None
     unlisted: int = 0
     says_more: bool = False
+    draft_context: Sequence[str] = ()
     kind_name: str = field(init=False)
     heading: str = field(init=False)
 
@@ -154,13 +156,14 @@ def _memory_card(item: Item, every_side: bool) -> Card:
         for index, view in enumerate(shown)
     ]
     says_more = any(view.remains for view in views)
-    draft = views[0].quote
+    place = place_of_merge(views)
     merged = (
         Memory.objects.filter(id=item.kept).first() if item.kept and item.resolution == Action.MERGE else None
     )
     seen = [view.id for view in views]
     choices = _other_choices(item, len(views))
-    return Card(item, sides, choices, seen, draft, merged, len(views) - len(shown), says_more)
+    unlisted = len(views) - len(shown)
+    return Card(item, sides, choices, seen, place.quote, merged, unlisted, says_more, place.context)
 
 
 def _age(index: int, sides: list[listing.SideView]) -> str:
