@@ -8,7 +8,7 @@ from pathlib import Path
 from uuid import UUID
 
 from memories.errors import InvalidInput, MemwebError
-from memories.importers.files import MAX_DOCUMENT_BYTES
+from memories.importers.files import MAX_DOCUMENT_BYTES, text_file
 from memories.rules.encodings import decode, encode_like
 from memories.write.imports import drafted
 from reconcile.models import Document, Hunk, Placement, Source
@@ -19,6 +19,7 @@ from reconcile.sources.pending import Pending, Rewrite
 from reconcile.sources.rewriting import CannotRewrite, lines_of, rewritten
 from reconcile.sources.rewriting_rows import rewritten_row
 from reconcile.sources.standing_under import Outline
+from reconcile.sources.summaries import outdated_summaries
 from reconcile.sources.survey import look_at, real_name
 
 EDITED = "it was edited since the last sync"
@@ -142,8 +143,16 @@ def plan(source: Source, pending: Pending) -> Plan:
                 skip(patch.document, each, error)
         for edit, reason in _keeping_places(patch):
             planned.skipped.append(Skipped(patch.document.path, edit.placement.line, str(reason)))
+        if any(edit.rewrite for edit in patch.edits):
+            planned.skipped += _summaries_left(patch)
     planned.patches = [patch for patch in patches if patch.edits]
     return planned
+
+
+def _summaries_left(patch: FilePatch) -> list[Skipped]:
+    old, new = (text_file(patch.path, data).text for data in (patch.old, patch.new))
+    reason = f"it may still say what {patch.path.name} no longer does; edit it by hand"
+    return [Skipped(str(file), line, reason) for file, line in outdated_summaries(patch.path, old, new)]
 
 
 def _keeping_places(patch: FilePatch) -> Iterator[tuple[Edit, CannotRewrite]]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.reconcile.sources.support import from_files, holding, overrule, save
+from tests.reconcile.sources.support import correct, from_files, holding, overrule, save
 
 LOST = "The host is Fell."
 LEFT = {
@@ -65,3 +65,15 @@ def test_the_description_of_an_emptied_memory_file_brings_nothing_back(cli, tmp_
     if not by_hand:
         cli("undo", answer)
         assert (notes.read_text(), from_files()) == (f"{head}{LOST}\n", ["Ada rows daily", LOST])
+
+
+@pytest.mark.parametrize(("old", "new", "named"), [("9090", "8080", True), ("Ada", "Bo", False)])
+def test_summaries_that_still_have_the_old_words_are_named(cli, tmp_path, old, new, named):
+    head = "---\nname: port\ndescription: The staging port is 9090\ntype: project\n---\n"
+    notes = save(tmp_path / "port.md", f"{head}The staging port is 9090. Ada chose it.\n")
+    index = save(tmp_path / "MEMORY.md", "# Index\n\n- [Staging port](port.md) — it is 9090\n")
+    cli("sync", tmp_path)
+    correct(old, new)
+    skipped = [(each["file"], each["line"]) for each in cli("sync", "--write").data["skipped"]]
+    assert skipped == ([(str(notes), 3), (str(index), 3)] if named else [])
+    assert new in notes.read_text()
