@@ -30,8 +30,10 @@ class Pending:
     in_logs: int = 0
 
     @property
-    def count(self) -> int:
-        return len(self.rewrites) + len(self.put_backs)
+    def statements(self) -> set[UUID]:
+        """By placement, so that a file in two sources can be counted once."""
+        rewritten = {rewrite.placement.id for rewrite in self.rewrites}
+        return rewritten | {hunks[0].placement_id for hunks in self.put_backs}
 
 
 def documents_of(source: Source) -> QuerySet[Document]:
@@ -89,7 +91,7 @@ def void_hunks(source: Source) -> list[list[Hunk]]:
         lineage = lineages.of(placement)
         if taken_back := _taken_back(placement, hunks, lineage):
             void.append(taken_back)
-    return [hunks for hunks in void if not is_written_again(hunks[-1])]
+    return [hunks for hunks in void if not written_again(hunks[-1])]
 
 
 def _taken_back(placement: Placement, hunks: list[Hunk], lineage: Lineage) -> list[Hunk]:
@@ -102,7 +104,7 @@ def _taken_back(placement: Placement, hunks: list[Hunk], lineage: Lineage) -> li
     return void
 
 
-def is_written_again(hunk: Hunk) -> bool:
-    """Whether someone has put the statement back by hand, and it has been synced."""
+def written_again(hunk: Hunk) -> Placement | None:
+    """The statement, if someone has put it back by hand and it has been synced."""
     later = Placement.objects.filter(document=hunk.document_id, stands=True, id__gt=hunk.id)
-    return later.filter(origin=bytes.fromhex(hunk.placed_before["origin"])).exists()
+    return later.filter(origin=bytes.fromhex(hunk.placed_before["origin"])).first()

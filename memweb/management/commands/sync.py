@@ -111,7 +111,7 @@ def _sync_lines(report: SyncReport) -> Iterator[str]:
         if synced.import_id:
             yield text.undo_hint(synced.import_id)
     yield from text.notes(report.notes)
-    yield from patch_text.waiting(sum(synced.pending for synced in report.sources))
+    yield from patch_text.waiting(report.pending)
 
 
 def _written_lines(written: WriteBack) -> Iterator[str]:

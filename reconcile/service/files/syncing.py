@@ -62,6 +62,8 @@ class Synced:
 @dataclass
 class SyncReport:
     sources: list[Synced]
+    # Over all of them. A file can be in two.
+    pending: int = 0
     notes: list[str] = field(default_factory=list)
 
 
@@ -176,8 +178,12 @@ def _sync(source: Source, access: Access, progress: Progress) -> Synced:
 
 def _finished(done: list[tuple[Source, Synced]], access: Access, progress: Progress) -> SyncReport:
     report = SyncReport([synced for _, synced in done])
+    pending: set[UUID] = set()
     for source, synced in done:
-        synced.pending = pending_in(source).count
+        statements = pending_in(source).statements
+        synced.pending = len(statements)
+        pending |= statements
+    report.pending = len(pending)
     if not access.has_worker and any(synced.import_id for synced in report.sources):
         report.notes += index_queue.index_backlog(progress=progress).notes
     return report
@@ -200,7 +206,8 @@ def pending_after(change_id: UUID | None) -> int:
     retired = Memory.objects.filter(last_change__in=steps, status=Status.ARCHIVED)
     if not retired.exclude(origin="", placements=None).exists():
         return 0
-    return sum(pending_in(source).count for source in Source.objects.filter(paused=False))
+    sources = Source.objects.filter(paused=False)
+    return len({statement for source in sources for statement in pending_in(source).statements})
 
 
 def list_sources() -> list[SourceView]:
@@ -209,7 +216,7 @@ def list_sources() -> list[SourceView]:
 
 def view_of(source: Source) -> SourceView:
     standing = Placement.objects.filter(document__in=documents_of(source), stands=True)
-    pending = pending_in(source).count
+    pending = len(pending_in(source).statements)
     states = {
         "paused": source.paused,
         "missing": not os.path.lexists(source.path),

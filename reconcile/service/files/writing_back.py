@@ -17,8 +17,8 @@ from memories.rules.text import digest
 from reconcile.models import Hunk, Source
 from reconcile.service.access import OWNER, Access
 from reconcile.service.files.syncing import chosen_sources, is_a_person, one_at_a_time, refresh
-from reconcile.sources import patching, saving
-from reconcile.sources.pending import Pending, documents_of, is_written_again, pending_in, void_hunks
+from reconcile.sources import patching, returning, saving
+from reconcile.sources.pending import Pending, documents_of, pending_in, void_hunks, written_again
 from reconcile.sources.planning import FilePatch, Plan, Skipped, plan
 
 ONLY_A_PERSON = "Only a person can change a file: use `memweb sync --write`, `memweb undo` or the web app."
@@ -164,7 +164,7 @@ def undo_write_back(change: Change, access: Access) -> UndoReport:
     with one_at_a_time():
         _take_back_own_syncs(change, access)
         live = change.hunks.filter(undone_by=None).select_related("placement", "document")
-        left = {hunk.id: hunk for hunk in live if not is_written_again(hunk)}
+        left = {hunk.id: hunk for hunk in live if not written_again(hunk)}
         if not left:
             report.already_undone = True
             return report
@@ -203,6 +203,8 @@ def with_text_put_back(access: Access, undo: Callable[[], UndoReport]) -> UndoRe
     """Undo, and then take out of the files what was written there for that change. Call it outside a transaction."""
     known = {hunks[-1].id for found in _void().values() for hunks in found}
     report = undo()
+    undone = [report.id, *(change.id for change in report.undone_with)]
+    report.notes += returning.fold_into_lines_written_again(undone, access.actor)
     if all(hunks[-1].id in known for found in _void().values() for hunks in found):
         return report
     if not is_a_person(access):

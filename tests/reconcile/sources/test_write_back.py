@@ -133,6 +133,23 @@ def test_undoing_an_answer_puts_its_text_back_among_later_edits(cli, tmp_path):
     assert (len(from_files()), cli("sync", "--diff").out) == (4, "")
 
 
+@pytest.mark.parametrize("then", ["- Ada rows.\n", "- The port is 90.\n- Ada rows.\n"])
+def test_a_line_that_git_brought_back_has_one_memory_after_the_answer_is_undone(cli, tmp_path, then):
+    text = "- The port is 80.\n- Ada rows.\n"
+    notes = save(tmp_path / "n.md", text)
+    cli("sync", notes)
+    write("The port is 90.")
+    answer = cli("conflicts", "resolve", Item.objects.pending().get().id, "keep_new").data["decision_id"]
+    cli("sync", "--write")
+    save(notes, text)
+    cli("sync")
+    assert "n.md:1 was already back" in cli("undo", answer).data["notes"][0]
+    assert (from_files(), Item.objects.pending().count()) == (["Ada rows.", "The port is 80."], 1)
+    save(notes, then)
+    assert (cli("sync").data["pending"], cli("sync", "--diff").out) == (0, "")
+    assert "The port is 80." not in from_files()
+
+
 def test_no_token_or_agent_writes_a_file_even_by_undo(cli, api, tmp_path):
     notes = save(tmp_path / "n.md", "- Ada rows.\n- Use npm. Bo sails.\n")
     cli("sync", notes)
@@ -217,6 +234,41 @@ def test_a_merge_is_said_once_in_each_file(cli, tmp_path):
         "- Lunch is at noon. Bo sails.\n",
     )
     assert (cli("sync", "--diff").out, len(from_files())) == ("", 3)
+
+
+@pytest.mark.parametrize("names", [("a.md", "b.md"), ("b.md", "a.md")])
+def test_a_merged_text_is_not_put_under_a_prohibition(cli, tmp_path, names):
+    rules = save(tmp_path / names[0], "## Rules\n\n- Always squash commits.\n")
+    never = save(tmp_path / names[1], "## Never\n\n- Squash commits.\n- Commit keys.\n")
+    cli("sync", tmp_path)
+    older, newer = sorted([holding("Always"), holding("Squash")], key=lambda memory: memory.arrival)
+    answering.answer_item(ask(older, older.claim, newer), Answer(Action.MERGE, content="Squash on branches."))
+    cli("sync", "--write")
+    assert rules.read_text() == "## Rules\n\n- Squash on branches.\n"
+    assert never.read_text() == "## Never\n\n- Commit keys.\n"
+    assert holding("on branches").context == ["Rules"]
+
+
+def test_a_merged_text_keeps_the_wider_scope(cli, tmp_path):
+    (tmp_path / ".git").mkdir()
+    save(tmp_path / ".git" / "HEAD", "ref: refs/heads/main\n")
+    save(tmp_path / "AGENTS.md", "- The timeout is 30.\n")
+    cli("sync", tmp_path)
+    save(tmp_path / "api" / "AGENTS.md", "- The timeout is 60.\n")
+    cli("sync")
+    wide, narrow = holding("30"), holding("60")
+    assert narrow.context == ["Applies to: api/**"]
+    item = Item.objects.pending().values_list("id", flat=True).first() or ask(wide, wide.claim, narrow)
+    answering.answer_item(item, Answer(Action.MERGE, content="The timeout is 45."))
+    assert holding("45").context == []
+
+
+def test_a_file_in_two_sources_counts_once_among_what_waits(cli, tmp_path):
+    notes = save(tmp_path / "inner" / "n.md", "- Ada rows.\n")
+    cli("sync", notes.parent)
+    cli("sync", tmp_path)
+    assert "1 statement to" in cli("archive", holding("Ada").id, "--reason", "Wrong", "--text").out
+    assert "1 statement to" in cli("sync", "--text").out
 
 
 def test_a_line_stays_while_it_still_holds_and_goes_when_archived(cli, tmp_path):
