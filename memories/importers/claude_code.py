@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from memories.importers import notes
 from memories.importers.files import TextFile
+from memories.importers.markdown.comments import comment_lines, without_comments
 from memories.importers.markdown.front_matter import split_front_matter
 from memories.importers.markdown.outline import Statement
 from memories.importers.markdown.phrasing import without_bold
@@ -45,7 +46,10 @@ def read(file: TextFile, reading: Reading) -> None:
     kind = row.word("type") or metadata.word("type")
     preamble = notes.Preamble.of(file, row, reading)
     preamble.created_at = preamble.created_at or row.date("modified") or metadata.date(*_DATES)
-    marked, inserted = with_prohibitions(text.replace("\N{NO-BREAK SPACE}", " "))
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    for line in comment_lines(text):
+        reading.warn(file.place(line + 1), "an HTML comment was left out")
+    marked, inserted = with_prohibitions(without_comments(text))
     content = marked.strip()
     if not (body := without_bold(content) or description or name):
         reading.warn(file.name, "the file is empty")

@@ -1,12 +1,13 @@
 """Changing the raw lines of a statement so that they read as another text, with every other character kept.
 
-A statement's text is its lines less their markers, indentation and bold marks.
+A statement's text is its lines less their markers, indentation, bold marks and comments.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
 
+from memories.importers.markdown.comments import CLOSES, OPENS, comments_in, without_comments
 from memories.rules.prose.sentences import sentences_of, spans_in
 from memories.rules.text import normalised
 
@@ -14,7 +15,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _OPENING = re.compile(r"(?:[^\S\r\n]|>|(?:[-*+•◦▪‣–]|\d{1,9}[.)]|#{1,6}|\[[ xX]\])(?=\s))*")
 _FENCED = re.compile(r"(?:`{3,}|~{3,})[^\n]*\n(.*)\n(?:`{3,}|~{3,})", re.DOTALL)
-_ASIDE = re.compile(r"<!--.*?-->|</?[A-Za-z][^<>]*>", re.DOTALL)
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
 _BOLD = "**"
 
@@ -51,17 +52,33 @@ def marker_alone(raw: str) -> str:
     return marker + raw[len(raw.rstrip("\r\n")) :]
 
 
+def commented_in(raw: str, text: str) -> set[int]:
+    """The positions of the comments in lines that read as `text`. One may open above them, or close below."""
+    raw = raw.replace("\r\n", " \n").replace("\r", "\n")
+    visible = without_comments(raw)
+    above = OPENS if visible.count(CLOSES) > text.count(CLOSES) else ""
+    below = CLOSES if visible.count(OPENS) > text.count(OPENS) else ""
+    found = (n - len(above) for comment in comments_in(above + raw + below) for n in range(*comment))
+    return {n for n in found if 0 <= n < len(raw)}
+
+
+def blanked(raw: str, positions: Container[int]) -> str:
+    return "".join(" " if n in positions else char for n, char in enumerate(raw))
+
+
 class _Lines:
     def __init__(self, raw: str, old: str, line_end: str) -> None:
         self._raw, self._old = raw, old
-        self._at = _positions(raw, old)
+        self._commented = commented_in(raw, old)
+        visible = blanked(raw, self._commented)
+        self._at = _positions(visible, old, len(_opening(raw)))
         # What each raw character becomes.
         self._out = [*raw, ""]
         opening = _opening(raw)
         indent = re.sub(r"[^\s>]", " ", re.sub(r"\[[ xX]\]\s+", "", opening))
         self._break = line_end + indent
         is_text = set(self._at.values())
-        marks = [m.start() for m in re.finditer(r"\*\*", raw) if is_text.isdisjoint(range(*m.span()))]
+        marks = [m.start() for m in re.finditer(r"\*\*", visible) if is_text.isdisjoint(range(*m.span()))]
         self._bold = list(zip(marks[::2], marks[1::2], strict=False))
 
     def without_statement(self) -> str:
@@ -70,7 +87,7 @@ class _Lines:
         start = len(_opening(self._raw))
         rest = "".join(char for n, char in enumerate(self._raw) if n >= start and n not in is_text)
         is_wrapped = re.fullmatch(r"\W*<([\w-]+)[^<>]*>\W*</\1>\W*", rest)
-        if is_wrapped or not any(map(str.isalnum, rest)):
+        if not self._commented and (is_wrapped or not any(map(str.isalnum, rest))):
             return ""
         self._remove(0, len(self._old))
         return self._result()
@@ -111,10 +128,10 @@ class _Lines:
         return start - 2 * opens_before, end + 2 * closes_after
 
     def _blank(self, start: int, end: int) -> None:
-        """Bold marks stay, until it is known whether anything is left between them."""
+        """Comments stay. So do bold marks, until it is known whether anything is left between them."""
         marks = {mark + n for pair in self._bold for mark in pair for n in (0, 1)}
         for n in range(start, end):
-            self._out[n] = self._out[n] if n in marks else ""
+            self._out[n] = self._out[n] if n in marks or n in self._commented else ""
 
     def _remove(self, first: int, last: int) -> None:
         raw = self._raw
@@ -123,10 +140,10 @@ class _Lines:
         line_start = max(raw.rfind("\n", 0, start), raw.rfind("\r", 0, start)) + 1
         line_end = found.end() if (found := _LINE_END.search(raw, end)) else len(raw)
         opens_line = not raw[line_start:start][len(_opening(raw[line_start:start] + " ")) :].strip()
-        ends_line = not raw[end:line_end].strip()
+        ends_line = not raw[end:line_end].strip() and self._commented.isdisjoint(range(start, end))
         holds_marker = not line_start and bool(_opening(raw).strip(" \t>"))
         # The indented lines of a bullet still need its marker.
-        keeps_marker = holds_marker and raw[line_end : line_end + 1] in (" ", "\t", ">")
+        keeps_marker = holds_marker and raw[line_end:].lstrip("\r\n").startswith((" ", "\t", ">"))
         if opens_line and ends_line and not keeps_marker:
             self._blank(line_start, line_end)
             self._close_up(line_start, line_end)
@@ -138,9 +155,9 @@ class _Lines:
             self._blank(len(raw[:start].rstrip(" \t")), start)
 
     def _close_up(self, start: int, end: int) -> None:
-        """A paragraph inside a longer text takes one of the blank lines around it along."""
+        """A paragraph with more text after it takes one of the blank lines around it along."""
         before, after = lines_of(self._raw[:start])[-1:], lines_of(self._raw[end:])[:1]
-        if before and after and not (before[0] + after[0]).strip():
+        if after and not "".join(before + after).strip():
             self._blank(end, end + len(after[0]))
 
     def _replace(self, first: int, last: int, new: str) -> None:
@@ -191,14 +208,13 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         read_to = end
 
 
-def _positions(raw: str, text: str) -> dict[int, int]:
-    """Where each visible character of `text` stands in `raw`."""
+def _positions(raw: str, text: str, opening: int) -> dict[int, int]:
+    """Where each visible character of `text` stands in `raw`, whose markers end at `opening`."""
     first_word = text.split()[0]
-    # Tags and comments are searched only if they are part of the text.
-    searched = _ASIDE.sub(
-        lambda aside: aside[0] if normalised(aside[0]) in normalised(text) else " " * len(aside[0]), raw
+    # Tags are searched only if they are part of the text.
+    searched = _TAG.sub(
+        lambda tag: tag[0] if normalised(tag[0]) in normalised(text) else " " * len(tag[0]), raw
     )
-    opening = len(_opening(raw))
     start = 0 if _opening(text + " ").strip() else opening
     whole = searched.replace(_BOLD, "  ").find(first_word, start)
     for at in dict.fromkeys([whole if whole > start and raw[start] != first_word[0] else start, start]):

@@ -1,10 +1,11 @@
 """Changing the cells of a table row, whose text names each column: "Job: backup; When: weekly"."""
 
 import re
+from itertools import accumulate, pairwise
 from os.path import commonprefix
 
 from memories.rules.text import normalised
-from reconcile.sources.rewriting import CannotRewrite, rewritten
+from reconcile.sources.rewriting import CannotRewrite, blanked, commented_in, rewritten
 
 _CELL_EDGE = re.compile(r"((?<!\\)\|)")
 _BETWEEN = "; "
@@ -12,19 +13,23 @@ _NO_FIT = "the new text does not fit the columns of its table"
 
 
 def rewritten_row(raw: str, old: str, new: str) -> str:
-    if not new:
+    commented = commented_in(raw, old)
+    if not (new or commented):
         return ""
     start = len(raw) - len(raw.lstrip(" \t>"))
-    parts = _CELL_EDGE.split(raw[start:])
-    cells = [n for n in range(0, len(parts), 2) if parts[n].strip()]
+    # A comment may hold a bar, and is no cell by itself.
+    visible = _CELL_EDGE.split(blanked(raw, commented)[start:])
+    parts = [raw[a:b] for a, b in pairwise(accumulate(map(len, visible), initial=start))]
+    cells = [n for n in range(0, len(parts), 2) if visible[n].strip()]
     old, new = normalised(old), normalised(new)
-    spans = _spans([parts[n] for n in cells], old)
-    values = _by_column(old, spans, new) or _less_a_stretch(old, spans, new)
+    spans = _spans([visible[n] for n in cells], old)
+    # A comment stays in an empty row, since on a line of its own it would end the table.
+    values = (_by_column(old, spans, new) or _less_a_stretch(old, spans, new)) if new else [""] * len(cells)
     for n, (first, last), value in zip(cells, spans, values, strict=True):
         if old[first:last] != value:
             cell = parts[n].rstrip()
             before, after = (text.replace("|", "\\|") for text in (old[first:last], value))
-            parts[n] = (rewritten(cell, before, after, line_end=" ") if value else "") + parts[n][len(cell) :]
+            parts[n] = rewritten(cell, before, after, line_end=" ") + parts[n][len(cell) :]
     return raw[:start] + "".join(parts)
 
 
@@ -33,7 +38,8 @@ def _spans(cells: list[str], row: str) -> list[tuple[int, int]]:
     spans, end = [], 0
     for cell in cells:
         text = normalised(cell.replace("\\|", "|"))
-        either = "|".join(map(re.escape, (text, text.replace("**", ""))))
+        # A comment inside a word leaves a space here, and none in the row.
+        either = "|".join(" ?".join(map(re.escape, each.split())) for each in (text, text.replace("**", "")))
         if not (found := re.compile(f"(?:^|(?<=[:;] ))(?:{either})(?={_BETWEEN}|$)").search(row, end)):
             raise CannotRewrite(_NO_FIT)
         spans.append(found.span())

@@ -24,7 +24,7 @@ from memories.importers.markdown.nodes import (
 )
 from memories.importers.markdown.outline import Label, LeadIns, Outline, Statement
 from memories.importers.markdown.phrasing import CHECKBOX, COLONS, LONG_LABEL, as_label
-from memories.importers.markdown.wrappers import Unwrapped, unwrapped
+from memories.importers.markdown.wrappers import NOTHING, Unwrapped, unwrapped
 from memories.limits import BODY_CHARS
 from memories.rules.context import LabelKind
 
@@ -169,6 +169,9 @@ class _Cutter:
         part = Paragraph(first_line_of(node), [])
         was_label = False
         for number, line in enumerate(map(str.strip, node.children[0].content.split("\n")), part.line):
+            if line == NOTHING:
+                part = Paragraph(number + 1, [])
+                continue
             starts_afresh = not part.lines or was_label or not line[:1].islower()
             is_label = starts_afresh and is_label_line(line, part.lines[-1] if part.lines else "")
             if part.lines and (self._by_line or is_label or was_label or number in self._tag_edges):
@@ -176,7 +179,8 @@ class _Cutter:
                 part = Paragraph(number, [])
             part.lines.append(line)
             was_label = is_label
-        yield part
+        if part.lines:
+            yield part
 
     def _statement(self, part: Paragraph, inner: list[Label], block: int | None) -> Statement:
         last_line, labels = part.line + len(part.lines) - 1, self._under(part.line, inner)

@@ -1,13 +1,22 @@
 """Taking off what wraps a note's statements (a fence, comments, tags), while every line keeps its number."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from memories.errors import TooLarge
+from memories.importers.markdown.comments import (
+    FENCE_MARK,
+    FENCED_CODE,
+    LINE_START,
+    comment_lines,
+    without_comments,
+)
 
 MAX_TAG_DEPTH = 20
-_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?!.*`)|~{3,})(.*)")
+# Fills an item that held only a comment, since a bare "-" would make a heading of the line above.
+NOTHING = "<!---->"
+_BARE_ITEM = re.compile(r"([ \t>]*+(?:[-*+]|\d+[.)]))(?: +\[[ xX]\])?\s*")
+_FENCE = re.compile(rf"{LINE_START}({FENCE_MARK})(.*)")
 _TYPED_BULLET = re.compile(r"^([ \t]*)[•◦▪‣–][ \t]+")
 _OPENING = re.compile(r"[ \t]*<([A-Za-z][\w-]*)(?: [^<>]*)?>")
 _CLOSING = re.compile(r"</([A-Za-z][\w-]*)>")
@@ -60,8 +69,9 @@ def without_data_fence(text: str) -> str:
 
 def unwrapped(text: str) -> Unwrapped:
     """Blank the comments and wrapping tags outside code, and turn typed bullets into real ones."""
-    note = Unwrapped(text.replace("\N{NO-BREAK SPACE}", " ").split("\n"))
-    prose = list(_prose_lines(note))
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    note = Unwrapped(without_comments(text).split("\n"))
+    prose = [n for n, line in enumerate(prose_of(text).split("\n")) if line]
     last_closed = {name: n for n in prose for name in _CLOSING.findall(note.lines[n])}
     open_tags: list[Tag] = []
     for n in prose:
@@ -73,36 +83,16 @@ def unwrapped(text: str) -> Unwrapped:
         note.lines[n] = _TYPED_BULLET.sub(r"\1- ", line)
     for tag in open_tags:
         tag.last = len(note.lines)
+    for n in comment_lines(text):
+        note.comment_lines.append(n + 1)
+        if item := _BARE_ITEM.fullmatch(note.lines[n]):
+            note.lines[n] = f"{item[1]} {NOTHING}"
     return note
 
 
 def prose_of(text: str) -> str:
     """The text with its code and comments blanked."""
-    note = Unwrapped(text.split("\n"))
-    prose = set(_prose_lines(note))
-    return "\n".join(line if n in prose else "" for n, line in enumerate(note.lines))
-
-
-def _prose_lines(note: Unwrapped) -> Iterator[int]:
-    """The numbers of the lines outside code. Comments are blanked on the way."""
-    lines = note.lines
-    last_comment_end = max((n for n, line in enumerate(lines) if "-->" in line), default=-1)
-    open_fence, in_comment = "", False
-    for n, line in enumerate(lines):
-        if not (open_fence or in_comment) and line.lstrip().startswith("<!--") and n <= last_comment_end:
-            in_comment = True
-            note.comment_lines.append(n + 1)
-        fence = _FENCE.match(line)
-        if in_comment:
-            _, closed, lines[n] = line.partition("-->")
-            in_comment = not closed
-        elif open_fence:
-            if fence and fence[1].startswith(open_fence) and not fence[2].strip():
-                open_fence = ""
-        elif fence:
-            open_fence = fence[1]
-        else:
-            yield n
+    return FENCED_CODE.sub(lambda code: "\n" * code[0].count("\n"), without_comments(text))
 
 
 def _without_tags(
