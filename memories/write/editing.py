@@ -9,6 +9,7 @@ from memories.errors import InvalidInput
 from memories.journal.record import Step
 from memories.models import Memory
 from memories.read.history import earlier_versions
+from memories.rules.frames import frame_of
 from memories.rules.prose import excerpts
 from memories.rules.text import normalised
 from memories.rules.times import windows
@@ -56,15 +57,23 @@ def _checked(text: str) -> "Correction":
 def _corrected_text(memory: Memory, correction: "Correction") -> str:
     claim, body = correction.claim, correction.body
     if claim and not body:
-        rest = excerpts.removed(memory.body, excerpts.located(memory.body, memory.claim))
-        # A claim that repeats all the other sentences is the whole new text.
-        is_whole = not excerpts.not_in(rest, claim)
-        text = claim if is_whole else excerpts.replaced(memory.body, sentence_at_issue(memory), claim)
+        text = _with_claim(memory, claim)
     elif claim and body and normalised(claim) not in normalised(body):
         text = f"{claim}\n\n{body}"
     else:
         text = body or memory.body
     return str(_checked(text).body)
+
+
+def _with_claim(memory: Memory, claim: str) -> str:
+    # Under a label such as "Settings:", a new value is meant for the line that has its frame.
+    framed = sentence_at_issue(memory)
+    ours, theirs = frame_of(framed), frame_of(claim)
+    old = framed if ours and theirs and ours.key == theirs.key else memory.claim
+    spans = excerpts.first_sentence(memory.body, old)
+    # A claim that repeats all the other sentences is the whole new text.
+    is_whole = not excerpts.not_in(excerpts.removed(memory.body, spans), claim)
+    return claim if is_whole else excerpts.replaced_at(memory.body, spans, claim)
 
 
 def changes_nothing(memory: Memory, version: Memory) -> bool:

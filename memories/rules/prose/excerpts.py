@@ -8,8 +8,10 @@ from memories.rules.prose.sentences import Span, sentences_of, spans_in
 from memories.rules.text import normalised
 
 _MARKER = re.compile(r"(?:(?:[-*+•>]|\d+[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)+")
-_FENCE_AFTER = re.compile(r"\s*\n[ \t]*(`{3,}|~{3,}).*?\n[ \t]*\1", re.DOTALL)
-_EMPTY_FENCE = re.compile(r"\A(`{3,}|~{3,})\S*\s+\1\Z")
+_FENCED = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^\n]*\n(.*?)^[ \t]*\1", re.DOTALL | re.MULTILINE)
+_HEADING = re.compile(r"#{1,6} ")
+_END_OF_LEAD_IN = re.compile(r"(?<=[:：])[ \t\r]*\n")
+_WRAPPED_TO_A_STOP = re.compile(r"(?:[ \t\r]*\n[ \t]*[a-z][^\n]*)+(?<=[.!?])")
 
 
 def holds(text: str, quote: str) -> bool:
@@ -27,22 +29,31 @@ def located(text: str, quote: str) -> list[Span]:
     return touched or spans[:1]
 
 
+def first_sentence(text: str, claim: str) -> list[Span]:
+    """Where a claim stands, less the heading, code or further notes that it ran over for want of a full stop."""
+    spans = located(text, claim)
+    first = next((span for span in spans if not _HEADING.match(text, span.start)), spans[0])
+    if lead_in := _END_OF_LEAD_IN.search(text, first.start, spans[-1].end):
+        return [Span(first.start, min(first.end, lead_in.start()))]
+    if _WRAPPED_TO_A_STOP.fullmatch(text, first.end, spans[-1].end):
+        return [Span(first.start, spans[-1].end)]
+    return _exact(text, text[first.start : first.end])
+
+
 def lost_with(text: str, quotes: Iterable[str]) -> list[Span]:
-    """The quoted sentences, and those after them that only refer back to them."""
+    """The quoted sentences, and those right after them that only refer back to them."""
     quoted = {span for quote in quotes for span in located(text, quote)}
     lost: list[Span] = []
-    follows_a_lost_one = False
     for span in _spans(text):
-        if lost and span.start < lost[-1].end:
-            continue
-        sentence = text[span.start : span.end]
-        follows_a_lost_one = span in quoted or (
-            follows_a_lost_one and only_refers_back(sentence, text[lost[-1].start : lost[-1].end])
-        )
-        if follows_a_lost_one:
-            code = _FENCE_AFTER.match(text, span.end) if sentence.endswith(":") else None
-            lost.append(Span(span.start, code.end() if code else span.end))
+        if span in quoted or (lost and _refers_to(text, span, lost[-1])):
+            lost.append(span)
     return lost
+
+
+def _refers_to(text: str, span: Span, earlier: Span) -> bool:
+    """Not across a fence: the code `it("works")` refers to nothing."""
+    is_next = text[earlier.end : span.start].isspace()
+    return is_next and only_refers_back(text[span.start : span.end], text[earlier.start : earlier.end])
 
 
 def without(text: str, quotes: Iterable[str]) -> str:
@@ -53,8 +64,9 @@ def without(text: str, quotes: Iterable[str]) -> str:
 def removed(text: str, spans: Sequence[Span]) -> str:
     for span in reversed(spans):
         text = _cut(text, span)
-    text = text.strip()
-    return text if any(map(str.isalnum, text)) and not _EMPTY_FENCE.match(text) else ""
+    for emptied in reversed([code for code in _FENCED.finditer(text) if not code[2].strip()]):
+        text = _cut(text, Span(*emptied.span()))
+    return text.strip() if any(map(str.isalnum, text)) else ""
 
 
 def not_in(text: str, other: str) -> str:
@@ -64,7 +76,12 @@ def not_in(text: str, other: str) -> str:
 
 
 def replaced(text: str, quote: str, new: str) -> str:
-    first, *again = located(text, quote)
+    return replaced_at(text, located(text, quote), new)
+
+
+def replaced_at(text: str, spans: Sequence[Span], new: str) -> str:
+    """`new` takes the place of the first span, and the others go."""
+    first, *again = spans
     for span in reversed(again):
         text = _cut(text, span)
     marker = None if _MARKER.match(new) else _MARKER.match(text, first.start, first.end)

@@ -69,9 +69,15 @@ def test_short_lines_in_lower_case_are_sentences_and_a_wrapped_line_is_not():
     assert without(wrapped, ["is 64"]) == "Use tabs."
 
 
-def test_part_of_a_sentence_stands_for_all_of_it_and_a_lead_in_takes_its_code():
+def test_part_of_a_sentence_stands_for_all_of_it():
     assert without("Use tabs. The port is 80 by default.", ["port is 80"]) == "Use tabs."
-    assert without("Be quick.\nTest with:\n```sh\nmake test\n```", ["Test with:"]) == "Be quick."
+
+
+@pytest.mark.parametrize("code", ["```sh\nmake test\n```", "```js\nit('works', run)\n```"])
+def test_code_goes_with_its_lead_in_only_if_it_was_quoted_too(code):
+    text = f"Be quick.\nTest with:\n{code}\nUse tabs."
+    assert without(text, ["Test with:"]) == f"Be quick.\n{code}\nUse tabs."
+    assert without(text, [f"Test with:\n{code}"]) == "Be quick.\nUse tabs."
 
 
 def test_a_line_of_code_goes_without_its_fence():

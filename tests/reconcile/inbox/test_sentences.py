@@ -215,6 +215,27 @@ def test_a_correction_inherits_all_that_it_does_not_change(cli):
     assert (lasting["content"], lasting["valid_until"], lasting["tags"]) == (after["content"], None, ["pool"])
 
 
+@pytest.mark.parametrize(
+    ("before", "first", "after"),
+    [
+        ("", "Node 18 is required:", "\n```sh\nnvm install 18\nnpm ci\n```"),
+        ("", "Node 18 is required:", "\n\n    nvm install 18\n    npm ci"),
+        ("", "Node 18 is required:", "\n1. Install it\n2. Build it"),
+        ("", "Node 18 is required:", "\nThe port is 80."),
+        ("", "Node 18 is required for every build of the app:", "\nnvm install 18\nnpm ci"),
+        ("", "Node 18 is required", "\nUse pnpm\nno tabs"),
+        ("", "Node 18 is\nrequired.", " Use pnpm."),
+        ("# Setup\n", "Node 18 is required.", " Use pnpm."),
+        ("Settings:\n", "The Node version is 18.", ""),
+    ],
+)
+def test_a_new_claim_replaces_only_the_first_sentence(cli, before, first, after):
+    [old] = write(before + first + after).results
+    claim = " ".join(first.replace("18", "20").split())
+    cli("correct", old.path, "--claim", claim)
+    assert active_texts() == [before + claim + after]
+
+
 def test_a_correction_makes_neither_a_copy_nor_a_needless_version(cli):
     twin, target = write(RULE, "Migrate on any day.").results
     assert cli("correct", twin.path, "--body", RULE).data["batch_id"] is None

@@ -1,6 +1,7 @@
 """`sync --diff`, `sync --write`, and undoing them."""
 
 import subprocess
+import textwrap
 
 import pytest
 
@@ -296,6 +297,18 @@ def test_commands_say_when_they_leave_a_patch_waiting(cli, tmp_path):
     assert "2 statements to" in cli("correct", holding("Ada").id, "--claim", "Ada skis.", "--text").out
     assert "3 statements to" in cli("archive", holding("Bo").id, "--reason", "Wrong", "--text").out
     assert "write back" not in cli("archive", holding("Cy").id, "--reason", "Wrong", "--text").out
+
+
+@pytest.mark.parametrize(("marker", "indent"), [("", ""), ("- ", "  ")])
+def test_code_outlasts_a_new_claim_and_an_answer_against_its_lead_in(cli, tmp_path, marker, indent):
+    code = textwrap.indent("```sh\nnvm install 18\nnpm ci\n```\n", indent)
+    notes = save(tmp_path / "n.md", f"{marker}Node 18 is required:\n\n{code}")
+    cli("sync", notes)
+    cli("correct", holding("Node").id, "--claim", "Node 20 is required:")
+    cli("sync", "--write")
+    assert notes.read_text() == f"{marker}Node 20 is required:\n\n{code}"
+    overrule("Node 20 is required:")
+    written_and_undone(cli, notes, f"{marker}{code.lstrip()}".encode())
 
 
 def test_a_line_of_code_goes_without_its_fences_and_no_correction_leaves_one_open(cli, tmp_path):
