@@ -1,7 +1,9 @@
 """Says in a sentence why two statements seem to clash."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
+from memories.rules.secrets import NUMBERED_MASK, find_secrets, masked, unnumbered
 from reconcile.detection.rules import alignment, english, guards
 from reconcile.detection.rules.parsing import Parse
 from reconcile.detection.rules.stances import Stance, stance_of_label
@@ -12,6 +14,9 @@ LONGEST_QUOTED = 8
 
 def explain(first: Sentence, second: Sentence) -> str:
     """A side is called older only where both have a date."""
+    (first, ours), (second, theirs) = _without_secrets(first), _without_secrets(second)
+    if ours - theirs and theirs - ours:
+        return _by_stance(first, second) or "They give different secrets."
     dates = first.statement.date, second.statement.date
     if dates[0] and dates[1] and dates[0] != dates[1]:
         a, b = (first, second) if dates[0] < dates[1] else (second, first)
@@ -19,6 +24,14 @@ def explain(first: Sentence, second: Sentence) -> str:
     else:
         reason = _by_stance(first, second) or _by_wording(first, second, "one", "the other")
     return reason[0].upper() + reason[1:]
+
+
+def _without_secrets(sentence: Sentence) -> tuple[Sentence, set[str]]:
+    """The sentence masked, and what it hid. A reason quotes neither a secret nor the number of an audit's mask."""
+    quote = unnumbered(sentence.quote)
+    secrets = find_secrets(quote, sentence.context[-1] if sentence.context else "")
+    hidden = {*NUMBERED_MASK.findall(sentence.quote), *(quote[start:end] for _, start, end in secrets)}
+    return replace(sentence, quote=masked(quote, secrets=secrets)) if hidden else sentence, hidden
 
 
 def _by_stance(a: Sentence, b: Sentence) -> str | None:

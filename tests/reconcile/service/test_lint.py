@@ -81,6 +81,7 @@ def test_two_passwords_are_not_taken_for_copies(cli, repository):
     repository("a.md", "- The admin password is Tr0ub4dor.\n- The admin password is Corr3ctHorse.\n")
     report = cli("audit", "a.md").data
     assert [len(report[name]) for name in ("secrets", "contradictions", "restatements")] == [2, 1, 0]
+    assert report["contradictions"][0]["reason"] == "They give different secrets."
 
 
 def test_secrets_are_masked_in_an_export_and_in_an_error(cli, repository):
