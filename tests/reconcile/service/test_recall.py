@@ -9,6 +9,7 @@ from memweb import tokens
 from reconcile.models import Item
 from reconcile.service.recalling import recall
 from tests.api_support import client_with
+from tests.reconcile.sources.support import correct, overrule, save
 from tests.support import write
 
 pytestmark = pytest.mark.usefixtures("store")
@@ -135,3 +136,25 @@ def test_workspaces_are_read_together_and_a_token_stays_in_its_own(cli, api):
 def test_with_no_rules_tasks_or_news_a_briefing_holds_the_latest_notes():
     write(PROJECT[-1])
     assert lines(recall(None, None).text) == ["Latest notes:", "The office moved to Leeds."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "There are four kinds of boat:\n- Skiffs\n",
+        "# Boats\nAda rows. There are four kinds of boat:\n- Skiffs\n",
+        "- There are four kinds of boat:\n  - Skiffs\n",
+    ],
+)
+def test_a_lead_in_that_lost_is_marked_over_its_list(cli, tmp_path, text):
+    def is_marked():
+        return "four kinds of boat [OUTDATED] › Skiffs" in recall("skiffs", None).text
+
+    cli("sync", save(tmp_path / "n.md", text))
+    if "Ada" in text:
+        correct("Ada rows", "Bo sails")
+    assert not is_marked()
+    answer = overrule("There are four kinds of boat:")
+    assert is_marked()
+    cli("undo", answer)
+    assert not is_marked()
