@@ -53,7 +53,7 @@ def closed_message(item: Item | None) -> str:
     if item.status == Item.Status.RESOLVED:
         return f"It was already answered{f' by {item.decided_by}' if item.decided_by else ''}: {item.resolution}."
     if item.status == Item.Status.WITHDRAWN:
-        return "It was withdrawn when the change that raised it was undone."
+        return "It was withdrawn: the change that raised it was undone, or its sides are about different subjects."
     return "It closed itself: there is nothing left to choose between."
 
 
