@@ -15,7 +15,7 @@ from memories.write.displacing import give_way, sentence_at_issue
 
 @dataclass
 class Consolidated:
-    """`memory` holds the slot's last written value; it was stored before unless `is_new`."""
+    """`memory` is the one that the ops' results name; it was stored before unless `is_new`."""
 
     memory: Memory
     is_new: bool
@@ -54,7 +54,8 @@ def consolidate(
     lasting_ops = [op for op in ops if op not in brief]
     lasting = [memory for memory in active if memory not in brief]
     outcome = Consolidated(ops[-1], True, [], None)
-    if len(stored) + len(lasting_ops) == len(ops) and (same := _as_stored(lasting_ops, lasting, history)):
+    is_rerun = len(stored) + len(lasting_ops) == len(ops)
+    if is_rerun and (same := _as_stored(lasting_ops, lasting, history, list(stored))):
         outcome = Consolidated(same, False, [], None)
     elif lasting_ops:
         outcome = _line_up(journal, lasting_ops, lasting, history)
@@ -62,14 +63,26 @@ def consolidate(
     outcome.created += interludes.lay_over(
         journal, [each for each in line if each in present], brief, set(ops)
     )
-    if ops[-1] in brief:
-        outcome.memory, outcome.is_new = stored.get(ops[-1], ops[-1]), ops[-1] not in stored
+    written = [stored.get(op, op) if op in brief else outcome.memory for op in ops]
+    outcome.memory = _reported(written)
+    outcome.is_new = outcome.memory in outcome.created
     return outcome
 
 
-def _as_stored(ops: list[Memory], active: list[Memory], history: list[Memory]) -> Memory | None:
+def _reported(written: list[Memory]) -> Memory:
+    """The last that is active, if any is: an interlude that is over has handed back to another value."""
+    return next((memory for memory in reversed(written) if memory.is_active), written[-1])
+
+
+def _as_stored(
+    ops: list[Memory], active: list[Memory], history: list[Memory], brief: list[Memory]
+) -> Memory | None:
     """On a second run, the memory that holds the last op's value, though an interlude has moved its start."""
     known = {_version(memory): memory for memory in (*history, *active)}
+    # A value that was interrupted from its very start has no version that starts then.
+    ends = {each.valid_until for each in brief}
+    resumed = [memory for memory in (*history, *active) if memory.valid_from in ends]
+    known |= {(memory.text_key, each.valid_from): memory for memory in resumed for each in brief}
     if not ops or _unheard(ops, known):
         return None
     last = _in_order(ops, set())[-1]
@@ -105,7 +118,7 @@ def _line_up(
     if created:
         return Consolidated(created[-1], True, created + remainders, superseded)
     stored = [known[version] for version in map(_version, ops) if version in known]
-    return Consolidated(stored[-1], False, [], None)
+    return Consolidated(_reported(stored), False, [], None)
 
 
 def past_versions(ops: list[Memory], history: list[Memory]) -> dict[Memory, Memory]:

@@ -158,3 +158,27 @@ def test_a_rerun_adds_no_version_for_an_op_that_only_repeated_another(repeat):
     before = everything()
     last_wins(*ops)
     assert everything() == before
+
+
+PAST = desk("P", "2021-08-01") | {"valid_until": "2021-09-01"}
+
+
+@pytest.mark.parametrize(
+    ("before", "ops", "reported"),
+    [
+        ([], [desk("A", "2021-06-01"), PAST], "A"),
+        ([], [desk("A", "2021-08-01"), PAST], "A"),
+        ([], [PAST, desk("A", "2021-06-01")], "A"),
+        ([], [desk("Z", "2020-01-01"), desk("A", "2022-01-01"), PAST], "A"),
+        ([desk("A", "2021-06-01")], [desk("N", "2023-01-01") | {"valid_until": "2999-01-01"}, PAST], "N"),
+    ],
+)
+def test_a_value_whose_period_is_over_is_not_reported_in_place_of_the_active_one(before, ops, reported):
+    for op in before:
+        last_wins(op)
+    for is_rerun in (False, True):
+        first, *later = last_wins(*ops).results
+        memory = browsing.read(first.path)
+        assert (values([memory.content]), memory.status, first.deduped) == (reported, "active", is_rerun)
+        assert {result.id for result in later} == {first.id}
+        assert as_of("2021-08-15") == "P"
