@@ -87,9 +87,9 @@ class Client:
         """Every version, oldest first."""
         return [shapes.Memory(**each) for each in self.get(f"/{_segment(memory)}/history")["versions"]]
 
-    def update(self, memory: Ref, content: str, **changes: Unpack[shapes.Changes]) -> shapes.Changed:
+    def update(self, memory: Ref, content: str, **changes: Unpack[shapes.Changes]) -> shapes.Corrected:
         """Supersede a memory with a corrected one, which has a new id and path."""
-        return shapes.Changed(**self.post(f"/{_segment(memory)}/update", {"content": content, **changes}))
+        return shapes.Corrected(**self.post(f"/{_segment(memory)}/update", {"content": content, **changes}))
 
     def archive(self, memory: Ref, reason: str) -> shapes.Changed:
         return shapes.Changed(**self.post(f"/{_segment(memory)}/archive", {"reason": reason}))
