@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import UUID
 
 from ninja import Query, Router, Status
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from memories.inputs.corrections import Correction, Reason
@@ -33,6 +33,15 @@ class Save(Op):
     body: Body = Field(validation_alias=_CONTENT, description="Plain text. Its first sentence is the claim.")
     article_html: SkipJsonSchema[None] = None
     detect_contradictions: schemas.Flag = Field(False, description="Also ask the local contradiction model.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_markup(cls, raw: object) -> object:
+        if isinstance(raw, dict) and (raw.get("articleHtml") or raw.get("article_html")):
+            raise ValueError(
+                "send articleHtml as an op to /apply, since /save takes only plain text in content"
+            )
+        return raw
 
 
 class Update(Correction, schemas.InWorkspace):

@@ -17,6 +17,8 @@ from memweb.schemas import Failure
 from reconcile.catalogue import PASS_NAMES
 
 JSON = "application/json"
+# The keys inside these are the user's own words.
+_VERBATIM = ("metadata", "dates")
 
 
 @cache
@@ -27,9 +29,8 @@ def wire_name(key: str) -> str:
 
 def _camel_cased(value: Any) -> Any:
     if type(value) is dict:
-        # The keys inside `metadata` are the user's own.
         return {
-            wire_name(key): item if key == "metadata" else _camel_cased(item) for key, item in value.items()
+            wire_name(key): item if key in _VERBATIM else _camel_cased(item) for key, item in value.items()
         }
     if type(value) is list:
         return [_camel_cased(item) for item in value]

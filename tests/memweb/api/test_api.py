@@ -221,3 +221,15 @@ def test_an_unknown_query_parameter_is_refused_before_anything_changes(api):
     assert "workspace" in refusal(api.post("/save?workspace=ana", json={"content": "Clay keeps."}), 400)
     assert "workspace" in refusal(api.get("/status?workspace=ana"), 400)
     assert list(active_texts()) == ["The kiln is hot."]
+
+
+@pytest.mark.parametrize("key", ["articleHtml", "article_html"])
+@pytest.mark.parametrize("text", [{}, {"content": "The kiln is blue."}])
+def test_save_says_where_markup_goes(api, key, text):
+    markup = {key: "<p><mark>The kiln is blue.</mark></p>"}
+    refused = api.post("/save", json=markup | text)
+    assert refused.status_code == 400
+    assert refused.json()["error"].endswith(
+        "as an op to /apply, since /save takes only plain text in content"
+    )
+    assert api.post("/apply", json={"ops": [markup]}).status_code == 200

@@ -43,3 +43,8 @@ def test_metadata_that_could_not_be_given_back_is_refused(api, metadata, cause):
     error = refusal(api.post("/save", content=body), 400)
     assert error.startswith("metadata:")
     assert cause in error
+
+
+def test_the_words_that_a_hit_dates_come_back_as_written(api):
+    ok(api.post("/save", json={"content": "The kiln is fired next week.", "validFrom": "2025-03-04"}))
+    assert list(ok(api.post("/query", json={"query": "kiln"}))["memories"][0]["dates"]) == ["next week"]
