@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _side(label: str, side: SideView) -> Iterator[str]:
-    yield f"  {label:<9}{text.one_line(in_context(side.context, side.quote))}"
+    yield f"  {label:<9}{in_context(side.context, text.one_line(side.quote))}"
     yield f"           {side.path}, {text.window(side.valid_from, side.valid_until)}"
     if side.remains and side.status == Status.ACTIVE:
         yield f"           if it loses, this stays: {text.one_line(side.remains)}"

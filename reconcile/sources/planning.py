@@ -157,13 +157,13 @@ def _summaries_left(patch: FilePatch) -> list[Skipped]:
 
 def _keeping_places(patch: FilePatch) -> Iterator[tuple[Edit, CannotRewrite]]:
     """A removed line that others stand under leaves its marker. Yields the edits that it had to drop."""
-    removals = {edit.start: edit for edit in patch.edits if edit.rewrite and not edit.after}
+    removals = {edit.start: edit for edit in patch.edits if edit.rewrite and not edit.rewrite.text}
     if not removals:
         return
     outline, going = Outline(patch.path.name, patch.lines), set(removals)
     for start, edit in sorted(removals.items(), reverse=True):
         try:
-            edit.after = outline.in_place_of(start, edit.end, going)
+            edit.after = outline.in_place_of(start, edit.end, going, edit.after)
         except CannotRewrite as error:
             patch.edits.remove(edit)
             going.remove(start)

@@ -19,12 +19,15 @@ class Outline:
         self._next = dict(pairwise(starts))
         self._previous = {after: before for before, after in self._next.items()}
 
-    def in_place_of(self, start: int, end: int, going: set[int]) -> str:
-        """What has to stay of the statement on these lines. `going` has the first line of each that is removed."""
+    def in_place_of(self, start: int, end: int, going: set[int], left: str) -> str:
+        """What has to stay of the statement on these lines. `going` has the first line of each that is removed.
+
+        `left` is what stays in any case, such as a comment.
+        """
         under = [line for line in self._under(start) or self._shielded(start) if line not in going]
         if not under:
-            return ""
-        for after in ("", marker_alone("".join(self._lines[start:end]))):
+            return left
+        for after in [left] if left else ["", marker_alone("".join(self._lines[start:end]))]:
             kept = lines_of(after)
             now = _contexts(self._name, [*self._lines[:start], *kept, *self._lines[end:]])
             shift = len(kept) - (end - start)

@@ -71,7 +71,7 @@ def _opened(name: str | None) -> io.TextIOWrapper:
 def _remarks(result: OpResult) -> Iterator[str]:
     def other(side: FrameConflict | NearDuplicate | PossibleContradiction) -> str:
         return (
-            f"{side.path or f'op {side.batch_index}'}: {text.one_line(in_context(side.context, side.claim))}"
+            f"{side.path or f'op {side.batch_index}'}: {in_context(side.context, text.one_line(side.claim))}"
         )
 
     yield from map(text.about_secret, result.secrets)

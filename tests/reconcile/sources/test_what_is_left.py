@@ -40,6 +40,7 @@ def test_a_parent_goes_whole_with_its_children(cli, tmp_path):
     ("text", "lost", "line"),
     [
         ("- You must never do the following.\n  - Push to main.\n", "You must never do the following.", 1),
+        ("- Never do the following. <!-- Bo -->\n  - Push to main.\n", "Never do the following.", 1),
         (f"Never:\n- Push to main.\n\n{LOST}\n\n- Run the tests.\n", LOST, 4),
     ],
 )
