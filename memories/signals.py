@@ -8,9 +8,6 @@ memories_created = Signal()
 # sender: a journalled model; ids: its changed rows.
 rows_changed = Signal()
 
-# ids: the stored memories that an import has given their context, in place and outside the journal.
-contexts_given = Signal()
-
 # steps: the ids of the journal steps that were taken back.
 steps_undone = Signal()
 

@@ -3,15 +3,13 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.dispatch import receiver
 
 from memories import signals
 from memories.models import Entity, Memory
 from reconcile import workers
-from reconcile.detection.verdicts import Relation
 from reconcile.inbox import closing
-from reconcile.models import Finding, Item, Pair
+from reconcile.models import Finding, Item
 from reconcile.scanning import backlog
 
 
@@ -49,15 +47,6 @@ def follow_items(ids: list[UUID], **_: Any) -> None:
 
     parting.follow_reopened(ids)
     closing.follow_items(ids)
-
-
-@receiver(signals.contexts_given)
-def follow_contexts(ids: list[UUID], **_: Any) -> None:
-    from reconcile.inbox import parting
-
-    # Or a run would raise the same items again, from verdicts that were reached without the contexts.
-    Pair.objects.filter(Q(older__any=ids) | Q(newer__any=ids)).exclude(relation=Relation.COMPATIBLE).delete()
-    parting.follow_contexts(ids)
 
 
 @receiver(signals.rows_changed, sender=Entity)

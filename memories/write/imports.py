@@ -10,7 +10,7 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from memories import limits, signals
+from memories import limits
 from memories.db.locks import lock_workspaces
 from memories.errors import InvalidInput
 from memories.importers.chains import chains
@@ -24,10 +24,11 @@ from memories.results import BadRecord, ImportReport, ImportSummary
 from memories.rules.text import digest, normalised
 from memories.rules.times import windows
 from memories.rules.vocabulary import PERSON, type_named
-from memories.write import drafts, folded_lines, retiring
+from memories.write import drafts, retiring
 from memories.write.batch import tasks
 
 BAD_RECORDS_NAMED = 20
+RESTORED = "Its line was imported again, under its own heading."
 _NOT_DETAILS = ("body", "context", "workspace")
 
 
@@ -100,10 +101,8 @@ def import_records(
             followed = follower.workspaces() if follower else set()
             lock_workspaces(workspaces | followed)
         _match_with_store([arrival for arrival in arrivals if arrival.has_own_identity or not follower])
-        in_context = [arrival for arrival in arrivals if arrival.memory.context]
         if follower:
             follower.match([arrival for arrival in arrivals if not arrival.has_own_identity])
-        gaining_context = [arrival.memory.id for arrival in in_context if not arrival.memory.context]
         deleted = follower.deleted if follower else []
         workspaces |= {memory.workspace for memory in deleted}
         new = [arrival for arrival in arrivals if arrival.is_new]
@@ -112,7 +111,6 @@ def import_records(
         summary.retired = len(deleted) + sum(bool(a.rewrites) or _is_overtaken(a) for a in arrivals)
         if not dry_run and (new or summary.retired):
             with recording(Change.Kind.IMPORT, workspaces, actor) as journal:
-                _find_restored(arrivals)
                 _write(journal, histories, new, reading)
                 if follower:
                     follower.retire_deleted(journal)
@@ -120,8 +118,6 @@ def import_records(
             import_id = journal.change.id
         if follower and not dry_run:
             follower.remember()
-            if gaining_context:
-                signals.contexts_given.send(Memory, ids=gaining_context)
     formats = ", ".join(reading.formats)
     return ImportReport(
         import_id, dry_run, formats, reading.files, summary, sorted(workspaces), reading.warnings, reading.bad
@@ -256,14 +252,6 @@ def _match_with_store(arrivals: list[Arrival]) -> None:
         known[key] = arrival.memory
 
 
-def _find_restored(arrivals: list[Arrival]) -> None:
-    lines = [arrival.memory for arrival in arrivals if arrival.is_new and arrival.memory.structure]
-    known = {arrival.memory.id for arrival in arrivals if not arrival.is_new}
-    copies = folded_lines.copies_of(lines, excluding=known)
-    for arrival in arrivals if copies else ():
-        arrival.restores = copies.get(arrival.memory)
-
-
 def _is_overtaken(arrival: Arrival) -> bool:
     stored = arrival.memory
     return not arrival.is_new and arrival.is_retired and stored.is_active and not stored._state.adding
@@ -299,7 +287,8 @@ def _write_history(step: Step, arrivals: Iterable[Arrival], reading: Reading) ->
         elif arrival.is_new:
             step.create(memory)
             if arrival.restores:
-                folded_lines.hand_over(step, arrival.restores, memory)
+                # As a copy of its own line it hides nothing, so a question about its fold closes.
+                step.update(arrival.restores, superseded_by_id=memory.id, reason=RESTORED)
             if earlier:
                 retiring.supersede(step, earlier, memory, reason="Rewritten in the source.")
         if not arrival.is_retired:

@@ -9,11 +9,15 @@ from django.db.models import Q
 from memories.models import Memory
 from memories.read import slots
 from memories.rules.vocabulary import FOLDS
+from reconcile.detection.verdicts import Relation
 from reconcile.inbox import filing
-from reconcile.models import Item, Side
+from reconcile.models import Item, Pair, Side
 
 
 def follow_contexts(memory_ids: Collection[UUID]) -> None:
+    # Or a run would raise the same items again, from verdicts that were reached without the contexts.
+    pairs = Pair.objects.filter(Q(older__any=memory_ids) | Q(newer__any=memory_ids))
+    pairs.exclude(relation=Relation.COMPATIBLE).delete()
     _withdraw_mixed(Q(item__in=Side.objects.filter(memory__any=memory_ids).values("item")))
 
 

@@ -17,6 +17,7 @@ from memories.rules.prose import excerpts
 from memories.rules.text import normalised
 from memories.rules.vocabulary import FOLDS, Cause
 from memories.vectors import index_queue
+from reconcile.inbox import parting
 from reconcile.inbox.answers import Action
 from reconcile.models import Comparison, Document, Item, Placement, Side
 from reconcile.scanning import backlog
@@ -141,7 +142,7 @@ class Unplaced:
             if memory.cause in FOLDS and memory.superseded_by_id:
                 keeper = self._recognised.get(memory.superseded_by_id)
                 if statement.draft.context != (keeper.draft.context if keeper else []):
-                    statement.was = None
+                    statement.was, statement.arrival.restores = None, memory
 
     def not_at_issue(self, statement: FileStatement) -> str:
         """Of a statement whose memory lost before it was recognised, the sentences that nobody disputed."""
@@ -174,6 +175,7 @@ class Unplaced:
             index_queue.index_again(ids)
             Comparison.objects.filter(memory__any=ids).delete()
             backlog.add([self._lineages.memories[each] for each in ids])
+            parting.follow_contexts([state["id"] for state in states if state["context"]])
 
 
 def _whole(text: str) -> list[str]:
