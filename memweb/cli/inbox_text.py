@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 def _side(label: str, side: SideView) -> Iterator[str]:
     yield f"  {label:<9}{in_context(side.context, text.one_line(side.quote))}"
     yield f"           {side.path}, {text.window(side.valid_from, side.valid_until)}"
+    if side.also_goes and side.status == Status.ACTIVE:
+        yield f"           if it loses, this goes too: {text.one_line(side.also_goes)}"
     if side.remains and side.status == Status.ACTIVE:
         yield f"           if it loses, this stays: {text.one_line(side.remains)}"
 

@@ -237,9 +237,10 @@ class BatchReport(Result):
 
 
 class Side(Text):
-    """`quote` is the sentence at issue, and `remains` the text that stays if this side loses."""
+    """`quote` is the sentence at issue. If this side loses, `also_goes` goes with it, and `remains` stays."""
 
     quote: str
+    also_goes: str | None
     remains: str | None
     value_group: int
     file: str | None

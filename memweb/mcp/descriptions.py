@@ -54,8 +54,8 @@ undo this."""
 
 LIST_CONFLICTS = """\
 List all that waits for an answer: `conflicts`, then `possible` contradictions, likely `restatements` and \
-`entity_questions`. Of each side, `quote` is the sentence at issue, and `remains` the text that stays if it \
-loses. Answer with resolve_conflict."""
+`entity_questions`. Of each side, `quote` is the sentence at issue. If it loses, `also_goes` goes with it and \
+`remains` stays. Answer with resolve_conflict."""
 
 RESOLVE_CONFLICT = """\
 Answer an item from list_conflicts or a write's `clashes`, if the conversation or the dates tell you which side \

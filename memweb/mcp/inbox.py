@@ -102,6 +102,7 @@ def _side(side: listing.SideView) -> Reply:
     return {
         **replies.filled(side, "id", "path", "context"),
         "quote": shortened(side.quote, replies.LISTED_CHARS),
+        "also_goes": side.also_goes and shortened(side.also_goes, REMAINS_CHARS),
         "remains": side.remains and shortened(side.remains, REMAINS_CHARS),
         "source": side.source or side.file,
         "valid_from": local(side.valid_from).date() if side.dated else None,

@@ -23,7 +23,7 @@ from reconcile.models import Item, Side
 
 @dataclass
 class SideView:
-    """`quote` is the sentence at issue, and `remains` the text that stays if this side loses.
+    """`quote` is the sentence at issue. If this side loses, `also_goes` goes with it, and `remains` stays.
 
     Sides that agree have the same `value_group`.
     """
@@ -33,6 +33,7 @@ class SideView:
     content: str
     context: list[str]
     quote: str
+    also_goes: str | None
     remains: str | None
     value_group: int
     status: str
@@ -98,13 +99,16 @@ def side_views(sides: Sequence[Side]) -> list[SideView]:
 def _view(side: Side, value_group: int) -> SideView:
     memory = side.memory
     quote = sentence_at_issue(memory, side.quote)
-    remains = "" if quote == memory.body else excerpts.without(memory.body, [quote])
+    is_whole = quote == memory.body
+    also_goes = "" if is_whole else excerpts.going_with(memory.body, quote)
+    remains = "" if is_whole else excerpts.without(memory.body, [quote])
     return SideView(
         id=memory.id,
         path=memory.path,
         content=memory.body,
         context=memory.context,
         quote=quote,
+        also_goes=also_goes or None,
         remains=remains or None,
         value_group=value_group,
         status=memory.status,

@@ -8,10 +8,12 @@ from memories.rules.prose.sentences import Span, sentences_of, spans_in
 from memories.rules.text import normalised
 
 _MARKER = re.compile(r"(?:(?:[-*+•>]|\d+[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)+")
+_FENCE_AFTER = re.compile(r"\s*\n[ \t]*(`{3,}|~{3,}).*?\n[ \t]*\1", re.DOTALL)
 _FENCED = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^\n]*\n(.*?)^[ \t]*\1", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} ")
 _END_OF_LEAD_IN = re.compile(r"(?<=[:：])[ \t\r]*\n")
-_WRAPPED_TO_A_STOP = re.compile(r"(?:[ \t\r]*\n[ \t]*[a-z][^\n]*)+(?<=[.!?])")
+_GOES_ON = re.compile(r"[ \t\r]*\n[ \t]*[a-z]")
+_STOPS = (".", "!", "?", ":", "：")
 
 
 def holds(text: str, quote: str) -> bool:
@@ -29,24 +31,41 @@ def located(text: str, quote: str) -> list[Span]:
     return touched or spans[:1]
 
 
-def first_sentence(text: str, claim: str) -> list[Span]:
-    """Where a claim stands, less the heading, code or further notes that it ran over for want of a full stop."""
-    spans = located(text, claim)
-    first = next((span for span in spans if not _HEADING.match(text, span.start)), spans[0])
-    if lead_in := _END_OF_LEAD_IN.search(text, first.start, spans[-1].end):
-        return [Span(first.start, min(first.end, lead_in.start()))]
-    if _WRAPPED_TO_A_STOP.fullmatch(text, first.end, spans[-1].end):
-        return [Span(first.start, spans[-1].end)]
-    return _exact(text, text[first.start : first.end])
+def first_sentence(text: str, claim: str, new: str) -> list[Span]:
+    """What `new` replaces: the claim, less a heading, code or further notes that it ran over for want of a stop."""
+    start = located(text, claim)[0].start
+    spans = [span for span in _spans(text) if span.start >= start]
+    if not _HEADING.match(new):
+        spans = [span for span in spans if not _HEADING.match(text, span.start)] or spans
+    first, end = spans[0], spans[0].end
+    for span in spans[1:]:
+        if text.endswith(_STOPS, 0, end) or not _GOES_ON.match(text, end):
+            break
+        end = span.end
+    if lead_in := _END_OF_LEAD_IN.search(text, first.start, end):
+        return [Span(first.start, lead_in.start())]
+    line, wrapped = text[first.start : first.end], text[first.start : end]
+    # Without a stop, only the new words can tell a wrapped sentence from a list of short notes.
+    if wrapped != line and (wrapped.endswith(_STOPS) or _likeness(wrapped, new) > _likeness(line, new)):
+        return [Span(first.start, end)]
+    return _exact(text, line)
+
+
+def _likeness(a: str, b: str) -> float:
+    ours, theirs = set(a.lower().split()), set(b.lower().split())
+    return len(ours & theirs) / len(ours | theirs)
 
 
 def lost_with(text: str, quotes: Iterable[str]) -> list[Span]:
-    """The quoted sentences, and those right after them that only refer back to them."""
+    """The quoted sentences, the code that they lead into, and sentences that only refer back to them."""
     quoted = {span for quote in quotes for span in located(text, quote)}
     lost: list[Span] = []
     for span in _spans(text):
+        if lost and span.start < lost[-1].end:
+            continue
         if span in quoted or (lost and _refers_to(text, span, lost[-1])):
-            lost.append(span)
+            code = _FENCE_AFTER.match(text, span.end) if text.endswith(":", 0, span.end) else None
+            lost.append(Span(span.start, code.end() if code else span.end))
     return lost
 
 
@@ -54,6 +73,14 @@ def _refers_to(text: str, span: Span, earlier: Span) -> bool:
     """Not across a fence: the code `it("works")` refers to nothing."""
     is_next = text[earlier.end : span.start].isspace()
     return is_next and only_refers_back(text[span.start : span.end], text[earlier.start : earlier.end])
+
+
+def going_with(text: str, quote: str) -> str:
+    """What else is lost with the quoted sentences."""
+    lost = " ".join(text[start:end] for start, end in lost_with(text, [quote]))
+    for start, end in located(text, quote):
+        lost = lost.replace(text[start:end], "", 1)
+    return lost.strip() if any(map(str.isalnum, lost)) else ""
 
 
 def without(text: str, quotes: Iterable[str]) -> str:

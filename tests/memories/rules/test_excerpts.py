@@ -1,6 +1,6 @@
 import pytest
 
-from memories.rules.prose.excerpts import holds, not_in, replaced, without
+from memories.rules.prose.excerpts import going_with, holds, not_in, replaced, without
 
 LOST = "The pool ceiling is 64."
 
@@ -74,10 +74,11 @@ def test_part_of_a_sentence_stands_for_all_of_it():
 
 
 @pytest.mark.parametrize("code", ["```sh\nmake test\n```", "```js\nit('works', run)\n```"])
-def test_code_goes_with_its_lead_in_only_if_it_was_quoted_too(code):
+def test_code_goes_with_its_lead_in_and_is_shown_as_going(code):
     text = f"Be quick.\nTest with:\n{code}\nUse tabs."
-    assert without(text, ["Test with:"]) == f"Be quick.\n{code}\nUse tabs."
-    assert without(text, [f"Test with:\n{code}"]) == "Be quick.\nUse tabs."
+    for quote in ("Test with:", f"Test with:\n{code}"):
+        assert without(text, [quote]) == "Be quick.\nUse tabs."
+    assert (going_with(text, "Test with:"), going_with(text, "Be quick.")) == (code, "")
 
 
 def test_a_line_of_code_goes_without_its_fence():

@@ -79,6 +79,11 @@ def test_only_the_sentence_at_issue_is_superseded(door, cli, api):
     assert cli("erase", winner.path, "--yes").status == 0 and active_texts() == [RULE]
 
 
+def test_a_listing_shows_all_that_an_answer_would_remove(cli):
+    write(NOTE, HIGH)
+    assert "this goes too: It was set in May." in cli("conflicts", "--text").out
+
+
 def test_whole_retires_all_of_it_and_undo_restores_either():
     write(NOTE, HIGH)
     before = visible_state()
@@ -225,6 +230,10 @@ def test_a_correction_inherits_all_that_it_does_not_change(cli):
         ("", "Node 18 is required for every build of the app:", "\nnvm install 18\nnpm ci"),
         ("", "Node 18 is required", "\nUse pnpm\nno tabs"),
         ("", "Node 18 is\nrequired.", " Use pnpm."),
+        ("", "Node 18 is required for\nall of the builds", ""),
+        ("", "Node 18 is required for\nall of the builds:", "\n```sh\nnpm ci\n```"),
+        ("", "node 18 is required", "\nport is 80\nno tabs"),
+        ("# Setup\n\n", "Node 18 is required.", " Use pnpm."),
         ("# Setup\n", "Node 18 is required.", " Use pnpm."),
         ("Settings:\n", "The Node version is 18.", ""),
     ],
