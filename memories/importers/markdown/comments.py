@@ -17,8 +17,8 @@ _NEW_BLOCK = rf"[ \t>]*+(?:$|\||(?:[-*+]|\d+[.)]|#+)\s|{FENCE_MARK})"
 _CODE_SPAN = rf"(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!{_NEW_BLOCK})){{1,1000}}?(?<!`)(?P=ticks)(?!`)"
 _ESCAPED = r"\\[\\`<]"
 _OPENING_A_LINE = rf"^{LINE_START}(?P<block><!(?=--).*?-->)"
-# After text the mark may be a stray one, which must not hide all up to a later comment or an arrow in code.
-_AFTER_TEXT = rf"(?P<inline><!(?=--)(?:(?!<!--|\n{LINE_START}{FENCE_MARK}).)*?-->)"
+# After text it must end within its paragraph, as in CommonMark, so a stray mark hides no later heading.
+_AFTER_TEXT = rf"(?P<inline><!(?=--)(?:(?!<!--|\n{_NEW_BLOCK}).)*?-->)"
 # Whichever begins first holds the others as mere text.
 _CODE_OR_COMMENT = re.compile(
     "|".join([FENCED_CODE.pattern, _CODE_SPAN, _ESCAPED, _OPENING_A_LINE, _AFTER_TEXT]), FENCED_CODE.flags

@@ -22,7 +22,7 @@ def shown(text):
         ("- **Database**: Postgres 15 <!-- private -->", ["Database: Postgres 15"]),
         ("Use <!-- a --> npm<!-- b --> now. <!-- c --> <!-- d -->", ["Use npm now."]),
         (
-            "## Tools <!-- a -->\nUse npm. <!-- b\n\n- c\n--> Ada rows.",
+            "## Tools <!-- a -->\nUse npm. <!-- b\nc\n--> Ada rows.",
             ["Tools › Use npm.", "Tools › Ada rows."],
         ),
         ("Never: <!-- a -->\n- <!-- b -->\n- [ ] <!-- c -->\n- Use npm.", ["Never › Use npm."]),
@@ -53,6 +53,11 @@ def test_a_comment_is_left_out_wherever_it_stands(text, statements):
 )
 def test_its_marks_are_text_in_code(text):
     assert shown(text) == [text]
+
+
+def test_a_stray_mark_hides_nothing_beyond_its_paragraph():
+    text = "## Always\n- Open with <!-- there.\n\n## Never\n- Edit a --> b.\n"
+    assert shown(text) == ["Always › Open with <!-- there.", "Never › Edit a --> b."]
 
 
 @pytest.mark.parametrize(
