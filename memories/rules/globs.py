@@ -20,6 +20,15 @@ def may_overlap(a: str, b: str) -> bool:
     return any(_may_share_a_path(ours, theirs) for ours in _patterns(a) for theirs in _patterns(b))
 
 
+def covers(a: str, b: str) -> bool:
+    """Whether every path of `b` seems to be one of `a`, going by how the patterns begin and end."""
+    wide = [_fixed_ends(pattern) for pattern in _patterns(a)]
+    return all(
+        any(start.startswith(wide_start) and end.endswith(wide_end) for wide_start, wide_end in wide)
+        for start, end in map(_fixed_ends, _patterns(b))
+    )
+
+
 def _patterns(listed: str) -> list[str]:
     waiting = split_globs(listed)
     done: list[str] = []

@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 
 from memories.importers.markdown.phrasing import prohibits
-from memories.rules.context import SCOPE_PREFIX
+from memories.rules import globs
+from memories.rules.subjects import subject_of
 from reconcile.inbox.listing import SideView
 
 
 def place_of_merge(newest_first: Sequence[SideView]) -> SideView:
     """The newest, unless "Never" would reverse the text there, or a scope narrow it, and another side has neither."""
-    return min(newest_first, key=lambda side: (_is_prohibited(side), _scope_length(side)))
+    allowed = [side for side in newest_first if not _is_prohibited(side)] or newest_first
+    place = allowed[0]
+    for side in allowed[1:]:
+        if _is_wider(side, place):
+            place = side
+    return place
 
 
 def _is_prohibited(side: SideView) -> bool:
@@ -18,6 +24,6 @@ def _is_prohibited(side: SideView) -> bool:
     return any(map(prohibits, [*side.context, *lead_ins[:1]]))
 
 
-def _scope_length(side: SideView) -> int:
-    """Of two scopes that overlap, the one with the longer path is the narrower."""
-    return sum(len(label) for label in side.context if label.startswith(SCOPE_PREFIX))
+def _is_wider(side: SideView, other: SideView) -> bool:
+    ours, theirs = subject_of(side.context).scope, subject_of(other.context).scope
+    return ours != theirs and globs.covers(ours, theirs) and not globs.covers(theirs, ours)
