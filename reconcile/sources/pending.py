@@ -88,10 +88,16 @@ def void_hunks(source: Source) -> list[list[Hunk]]:
     lineages = Lineages(by_placement)
     void = []
     for placement, hunks in by_placement.items():
-        lineage = lineages.of(placement)
-        if taken_back := _taken_back(placement, hunks, lineage):
+        if _was_deleted_by_hand(placement, hunks[0]):
+            continue
+        if taken_back := _taken_back(placement, hunks, lineages.of(placement)):
             void.append(taken_back)
     return [hunks for hunks in void if not written_again(hunks[-1])]
+
+
+def _was_deleted_by_hand(placement: Placement, newest: Hunk) -> bool:
+    """A removal by a write-back leaves the placement's text as it was. A rewrite does not."""
+    return not placement.stands and placement.text.hex() != newest.placed_before["text"]
 
 
 def _taken_back(placement: Placement, hunks: list[Hunk], lineage: Lineage) -> list[Hunk]:
@@ -105,6 +111,6 @@ def _taken_back(placement: Placement, hunks: list[Hunk], lineage: Lineage) -> li
 
 
 def written_again(hunk: Hunk) -> Placement | None:
-    """The statement, if someone has put it back by hand and it has been synced."""
-    later = Placement.objects.filter(document=hunk.document_id, stands=True, id__gt=hunk.id)
+    """The statement, if someone put it back by hand. What has become of it since then stands."""
+    later = Placement.objects.filter(document=hunk.document_id, id__gt=hunk.id)
     return later.filter(origin=bytes.fromhex(hunk.placed_before["origin"])).first()

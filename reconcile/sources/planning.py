@@ -1,6 +1,7 @@
 """From what is pending in a source to edits of its files' lines, as the files are now."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from uuid import UUID
 
 from memories.errors import InvalidInput, MemwebError
 from memories.importers.files import MAX_DOCUMENT_BYTES, text_file
+from memories.importers.markdown.prohibitions import with_prohibitions
 from memories.rules.encodings import decode, encode_like
 from memories.write.imports import drafted
 from reconcile.models import Document, Hunk, Placement, Source
@@ -18,7 +20,7 @@ from reconcile.sources.pairing import FileStatement, Pairing
 from reconcile.sources.pending import Pending, Rewrite
 from reconcile.sources.rewriting import CannotRewrite, lines_of, rewritten
 from reconcile.sources.rewriting_rows import rewritten_row
-from reconcile.sources.standing_under import Outline
+from reconcile.sources.standing_under import GOVERNS, Outline
 from reconcile.sources.summaries import outdated_summaries
 from reconcile.sources.survey import look_at, real_name
 
@@ -198,6 +200,9 @@ def _rewriting(patch: FilePatch, rewrite: Rewrite, statements: dict[UUID, FileSt
     after = rewritten_row(raw, old, new) if is_row else rewritten(raw, old, new, patch.line_end)
     if after == raw:
         raise CannotRewrite("its text differs only in layout")
+    for prefix in structure.get("inserted", ()):
+        if with_prohibitions(after)[0].count(prefix.rstrip()) < rewrite.text.count(prefix.rstrip()):
+            raise CannotRewrite(GOVERNS)
     return Edit(start, end, after, rewrite.placement, rewrite, context=statement.draft.context)
 
 
@@ -208,7 +213,8 @@ def _without_inserted(text: str, prefix: str, lines: list[str]) -> str:
     kept = (
         prefix + part if any(each and part.startswith(each[:40]) for each in own) else part for part in rest
     )
-    return (first + "".join(kept)).replace(f"``` {prefix.rstrip()}\n", "```\n")
+    after_a_fence = rf"^([ \t]*(?:```|~~~).*?) {re.escape(prefix.rstrip())}$"
+    return re.sub(after_a_fence, r"\1", first + "".join(kept), flags=re.MULTILINE)
 
 
 def _putting_back(patch: FilePatch, hunks: list[Hunk]) -> Edit:

@@ -42,6 +42,6 @@ def fold_into_lines_written_again(undone: Collection[UUID], actor: str) -> list[
         Hunk.objects.filter(id__any=[hunk.id for hunk in again]).update(undone_by=journal.change.id)
         journal.change.summary = {"archived": len(journal.steps)}
     return [
-        f"{hunk.document.path}:{line.line} was already back, so its newer memory stands for the restored one."
+        f"{hunk.document.path}:{line.line} was written again since, so the restored memory is folded into that one."
         for hunk, line in again.items()
     ]

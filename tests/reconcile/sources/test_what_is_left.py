@@ -78,3 +78,23 @@ def test_summaries_that_still_have_the_old_words_are_named(cli, tmp_path, old, n
     skipped = [(each["file"], each["line"]) for each in cli("sync", "--write").data["skipped"]]
     assert skipped == ([(str(notes), 3), (str(index), 3)] if named else [])
     assert new in notes.read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "after"),
+    [
+        ("## Never\n\n- Push to main.\n- Drop logs.\n", "## Never\n\n- Tea is at six.\n- Drop logs.\n"),
+        ("Never do the following:\n\n- Push to main.\n", None),
+        (
+            "Tea is at five.\n\n## Never\n\n```sh\nrm -r build\n```\n",
+            "Tea is at six.\n\n## Never\n\n```sh\nrm -r build\n```\n",
+        ),
+    ],
+)
+def test_a_new_claim_lifts_no_prohibition_of_a_memory_file(cli, tmp_path, text, after):
+    head = "---\nname: rules\ntype: feedback\n---\n"
+    notes = save(tmp_path / "rules.md", head + text)
+    cli("sync", tmp_path)
+    cli("correct", holding("Never").id, "--claim", "Tea is at six.")
+    skipped = cli("sync", "--write").data["skipped"]
+    assert (notes.read_text(), len(skipped)) == (head + (after or text), 0 if after else 1)

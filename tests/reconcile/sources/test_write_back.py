@@ -144,11 +144,36 @@ def test_a_line_that_git_brought_back_has_one_memory_after_the_answer_is_undone(
     cli("sync", "--write")
     save(notes, text)
     cli("sync")
-    assert "n.md:1 was already back" in cli("undo", answer).data["notes"][0]
+    assert "n.md:1 was written again since" in cli("undo", answer).data["notes"][0]
     assert (from_files(), Item.objects.pending().count()) == (["Ada rows.", "The port is 80."], 1)
     save(notes, then)
     assert (cli("sync").data["pending"], cli("sync", "--diff").out) == (0, "")
     assert "The port is 80." not in from_files()
+
+
+def test_a_line_that_lost_twice_comes_back_once(cli, tmp_path):
+    text = "- Use npm.\n- Ada rows.\n"
+    notes, answers = save(tmp_path / "n.md", text), []
+    for _ in range(2):
+        cli("sync", save(notes, text))
+        answers.append(overrule(LOST))
+        cli("sync", "--write")
+    for answer in answers:
+        cli("undo", answer)
+    assert (notes.read_text(), from_files()) == (text, ["Ada rows.", LOST])
+
+
+def test_a_merged_line_that_is_deleted_and_restored_stays_merged(cli, tmp_path):
+    files = [save(tmp_path / f"{port}.md", f"- The port is {port}.\n- Ada is {port}.\n") for port in (80, 90)]
+    cli("sync", tmp_path)
+    item = Item.objects.pending().get(sides__memory=holding("port is 80"))
+    answering.answer_item(item.id, Answer(Action.MERGE, content="The port is 85."))
+    cli("sync", "--write")
+    for notes in files:
+        merged = notes.read_text()
+        for text in (merged.partition("\n")[2], merged):
+            save(notes, text)
+            assert cli("sync").data["pending"] == 0
 
 
 def test_no_token_or_agent_writes_a_file_even_by_undo(cli, api, tmp_path):
@@ -264,6 +289,15 @@ def test_a_merged_text_keeps_the_wider_scope(cli, tmp_path):
     assert holding("45").context == []
 
 
+@pytest.mark.parametrize("names", [("a.md", "b.md"), ("b.md", "a.md")])
+def test_a_longer_list_of_paths_is_the_wider_scope(cli, tmp_path, names):
+    save(tmp_path / names[0], '---\npaths: ["src/**"]\n---\nThe timeout is 30.\n')
+    save(tmp_path / names[1], '---\npaths: ["src/**", "tests/**"]\n---\nThe timeout is 60.\n')
+    cli("sync", tmp_path)
+    answering.answer_item(Item.objects.pending().get().id, Answer(Action.MERGE, content="The timeout is 45."))
+    assert holding("45").context == ["Applies to: src/**, tests/**"]
+
+
 def test_a_file_in_two_sources_counts_once_among_what_waits(cli, tmp_path):
     notes = save(tmp_path / "inner" / "n.md", "- Ada rows.\n")
     cli("sync", notes.parent)
@@ -300,7 +334,7 @@ def test_commands_say_when_they_leave_a_patch_waiting(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("marker", "indent"), [("", ""), ("- ", "  ")])
-def test_code_outlasts_a_new_claim_and_an_answer_against_its_lead_in(cli, tmp_path, marker, indent):
+def test_code_outlasts_a_new_claim_and_goes_when_its_lead_in_loses(cli, tmp_path, marker, indent):
     code = textwrap.indent("```sh\nnvm install 18\nnpm ci\n```\n", indent)
     notes = save(tmp_path / "n.md", f"{marker}Node 18 is required:\n\n{code}")
     cli("sync", notes)
@@ -308,7 +342,7 @@ def test_code_outlasts_a_new_claim_and_an_answer_against_its_lead_in(cli, tmp_pa
     cli("sync", "--write")
     assert notes.read_text() == f"{marker}Node 20 is required:\n\n{code}"
     overrule("Node 20 is required:")
-    written_and_undone(cli, notes, f"{marker}{code.lstrip()}".encode())
+    written_and_undone(cli, notes, b"")
 
 
 def test_a_line_of_code_goes_without_its_fences_and_no_correction_leaves_one_open(cli, tmp_path):
