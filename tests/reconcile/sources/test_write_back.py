@@ -163,17 +163,17 @@ def test_a_line_that_lost_twice_comes_back_once(cli, tmp_path):
     assert (notes.read_text(), from_files()) == (text, ["Ada rows.", LOST])
 
 
-def test_a_merged_line_that_is_deleted_and_restored_stays_merged(cli, tmp_path):
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_merged_line_that_is_deleted_and_restored_stays_merged(cli, tmp_path, side):
     files = [save(tmp_path / f"{port}.md", f"- The port is {port}.\n- Ada is {port}.\n") for port in (80, 90)]
     cli("sync", tmp_path)
     item = Item.objects.pending().get(sides__memory=holding("port is 80"))
     answering.answer_item(item.id, Answer(Action.MERGE, content="The port is 85."))
     cli("sync", "--write")
-    for notes in files:
-        merged = notes.read_text()
-        for text in (merged.partition("\n")[2], merged):
-            save(notes, text)
-            assert cli("sync").data["pending"] == 0
+    merged = files[side].read_text()
+    for text in (merged.partition("\n")[2], merged):
+        save(files[side], text)
+        assert cli("sync").data["pending"] == 0
 
 
 def test_no_token_or_agent_writes_a_file_even_by_undo(cli, api, tmp_path):
