@@ -71,6 +71,8 @@ def _with_claim(memory: Memory, claim: str) -> str:
     ours, theirs = frame_of(framed), frame_of(claim)
     old = framed if ours and theirs and ours.key == theirs.key else memory.claim
     spans = excerpts.first_sentence(memory.body, old, claim)
+    if excerpts.is_code(memory.body, spans[0]):
+        raise InvalidInput("claim: this memory begins with code", ["Give its whole new text as the body."])
     # A claim that repeats all the other sentences is the whole new text.
     is_whole = not excerpts.not_in(excerpts.removed(memory.body, spans), claim)
     return claim if is_whole else excerpts.replaced_at(memory.body, spans, claim)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from memories.rules.prose.back_references import only_refers_back
 from memories.rules.prose.sentences import Span, sentences_of, spans_in
+from memories.rules.prose.wrapping import dangles
 from memories.rules.text import normalised
 
 _MARKER = re.compile(r"(?:(?:[-*+•>]|\d+[.)])[ \t]+(?:\[[ xX]\][ \t]+)?)+")
@@ -45,10 +46,14 @@ def first_sentence(text: str, claim: str, new: str) -> list[Span]:
     if lead_in := _END_OF_LEAD_IN.search(text, first.start, end):
         return [Span(first.start, lead_in.start())]
     line, wrapped = text[first.start : first.end], text[first.start : end]
-    # Without a stop, only the new words can tell a wrapped sentence from a list of short notes.
-    if wrapped != line and (wrapped.endswith(_STOPS) or _likeness(wrapped, new) > _likeness(line, new)):
+    # Mostly only the new words can tell a wrapped sentence from a list of short notes.
+    if wrapped != line and (dangles(line) or _likeness(wrapped, new) > _likeness(line, new)):
         return [Span(first.start, end)]
     return _exact(text, line)
+
+
+def is_code(text: str, span: Span) -> bool:
+    return any(code.start() <= span.start < code.end() for code in _FENCED.finditer(text))
 
 
 def _likeness(a: str, b: str) -> float:

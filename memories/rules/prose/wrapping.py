@@ -39,6 +39,11 @@ def unwrapped_lines(text: str) -> list[str]:
     return ["\n".join(reversed(run)) for run in reversed(runs)]
 
 
+def dangles(line: str) -> bool:
+    """Whether it ends as no sentence does."""
+    return bool(_DANGLING.search(line[-8:]))
+
+
 def _is_fence(line: str) -> bool:
     return bool(_FENCE.fullmatch(line))
 
@@ -54,4 +59,4 @@ def _is_cut_short(line: str, following: str, reaches_a_stop: bool) -> bool:
         return False
     if line.lstrip().startswith(("#", "|")) or line.rstrip(")\"'”*`").endswith((".", "!", "?", ":")):
         return False
-    return bool(_DANGLING.search(line[-8:]) or (reaches_a_stop and _NO_CLEAR_START.match(following)))
+    return dangles(line) or bool(reaches_a_stop and _NO_CLEAR_START.match(following))

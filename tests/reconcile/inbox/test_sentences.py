@@ -79,6 +79,12 @@ def test_only_the_sentence_at_issue_is_superseded(door, cli, api):
     assert cli("erase", winner.path, "--yes").status == 0 and active_texts() == [RULE]
 
 
+def test_a_new_claim_is_refused_for_a_block_of_code(cli):
+    [old] = write(code := "```sh\nmake build\nmake test\n```").results
+    assert "begins with code" in cli("correct", old.path, "--claim", "make all").out
+    assert active_texts() == [code]
+
+
 def test_a_listing_shows_all_that_an_answer_would_remove(cli):
     write(NOTE, HIGH)
     assert "this goes too: It was set in May." in cli("conflicts", "--text").out
@@ -232,7 +238,7 @@ def test_a_correction_inherits_all_that_it_does_not_change(cli):
         ("", "Node 18 is\nrequired.", " Use pnpm."),
         ("", "Node 18 is required for\nall of the builds", ""),
         ("", "Node 18 is required for\nall of the builds:", "\n```sh\nnpm ci\n```"),
-        ("", "node 18 is required", "\nport is 80\nno tabs"),
+        ("", "node 18 is required", "\nport is 80\nno tabs."),
         ("# Setup\n\n", "Node 18 is required.", " Use pnpm."),
         ("# Setup\n", "Node 18 is required.", " Use pnpm."),
         ("Settings:\n", "The Node version is 18.", ""),
