@@ -17,8 +17,10 @@ _NEW_BLOCK = rf"[ \t>]*+(?:$|\||(?:[-*+]|\d+[.)]|#+)\s|{FENCE_MARK})"
 _CODE_SPAN = rf"(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!{_NEW_BLOCK})){{1,1000}}?(?<!`)(?P=ticks)(?!`)"
 _ESCAPED = r"\\[\\`<]"
 _OPENING_A_LINE = rf"^{LINE_START}(?P<block><!(?=--).*?-->)"
-# After text it must end within its paragraph, as in CommonMark, so a stray mark hides no later heading.
-_AFTER_TEXT = rf"(?P<inline><!(?=--)(?:(?!<!--|\n{_NEW_BLOCK}).)*?-->)"
+# After text the mark may be a stray one. So the comment ends within its paragraph, or else at the end of a line.
+_WITHIN_A_PARAGRAPH = rf"(?:(?!<!--|\n{_NEW_BLOCK}).)*?-->"
+_TO_A_LINE_END = rf"(?:(?!<!--|-->|\n{LINE_START}{FENCE_MARK}).)*+-->(?=[ \t\r]*$)"
+_AFTER_TEXT = rf"(?P<inline><!(?=--)(?:{_WITHIN_A_PARAGRAPH}|{_TO_A_LINE_END}))"
 # Whichever begins first holds the others as mere text.
 _CODE_OR_COMMENT = re.compile(
     "|".join([FENCED_CODE.pattern, _CODE_SPAN, _ESCAPED, _OPENING_A_LINE, _AFTER_TEXT]), FENCED_CODE.flags

@@ -26,6 +26,7 @@ def shown(text):
             ["Tools › Use npm.", "Tools › Ada rows."],
         ),
         ("Never: <!-- a -->\n- <!-- b -->\n- [ ] <!-- c -->\n- Use npm.", ["Never › Use npm."]),
+        ("- Use npm. <!-- old:\n- Use yarn.\n\n-->\n- Ada rows.", ["Use npm.", "Ada rows."]),
         ("- <!-- a -->\n  Use npm.", ["Use npm."]),
         ("<!-- a\n```\n--> Use npm. <!-- `b -->\nRun `ls`.", ["Use npm.\nRun `ls`."]),
         (f"{TABLE}| npm <!-- a|b --> | Yes | <!-- c -->", ["Tool: npm; Rule: Yes"]),
