@@ -1,6 +1,7 @@
 """Whether two lists of path patterns can match one path."""
 
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 MOST_ALTERNATIVES = 64
@@ -21,12 +22,9 @@ def may_overlap(a: str, b: str) -> bool:
 
 
 def covers(a: str, b: str) -> bool:
-    """Whether every path of `b` seems to be one of `a`, going by how the patterns begin and end."""
-    wide = [_fixed_ends(pattern) for pattern in _patterns(a)]
-    return all(
-        any(start.startswith(wide_start) and end.endswith(wide_end) for wide_start, wide_end in wide)
-        for start, end in map(_fixed_ends, _patterns(b))
-    )
+    """Whether every path of `b` is one of `a`, going by whether its patterns match when read as paths."""
+    wide = _patterns(a)
+    return all(each in wide or any(fnmatchcase(each, pattern) for pattern in wide) for each in _patterns(b))
 
 
 def _patterns(listed: str) -> list[str]:

@@ -111,6 +111,13 @@ def _taken_back(placement: Placement, hunks: list[Hunk], lineage: Lineage) -> li
 
 
 def written_again(hunk: Hunk) -> Placement | None:
-    """The statement, if someone put it back by hand. What has become of it since then stands."""
-    later = Placement.objects.filter(document=hunk.document_id, id__gt=hunk.id)
-    return later.filter(origin=bytes.fromhex(hunk.placed_before["origin"])).first()
+    """The statement, if someone put it back by hand and has not deleted it since, as a change of branch does."""
+    origin = bytes.fromhex(hunk.placed_before["origin"])
+    later = list(Placement.objects.filter(document=hunk.document_id, id__gt=hunk.id, origin=origin))
+    lineages = Lineages(later)
+    for placement in later:
+        lineage = lineages.of(placement)
+        has_lost_again = not lineage.text
+        if placement.stands or lineage.current or has_lost_again:
+            return placement
+    return None

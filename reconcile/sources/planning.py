@@ -10,6 +10,7 @@ from uuid import UUID
 
 from memories.errors import InvalidInput, MemwebError
 from memories.importers.files import MAX_DOCUMENT_BYTES, text_file
+from memories.importers.markdown.phrasing import without_bold
 from memories.importers.markdown.prohibitions import with_prohibitions
 from memories.rules.encodings import decode, encode_like
 from memories.write.imports import drafted
@@ -20,11 +21,12 @@ from reconcile.sources.pairing import FileStatement, Pairing
 from reconcile.sources.pending import Pending, Rewrite
 from reconcile.sources.rewriting import CannotRewrite, lines_of, rewritten
 from reconcile.sources.rewriting_rows import rewritten_row
-from reconcile.sources.standing_under import GOVERNS, Outline
+from reconcile.sources.standing_under import Outline
 from reconcile.sources.summaries import outdated_summaries
 from reconcile.sources.survey import look_at, real_name
 
 EDITED = "it was edited since the last sync"
+FORBIDS = "its file would forbid other things than the store does; edit it by hand"
 ERASED = "it holds text that was erased here; take that out by hand"
 
 
@@ -196,13 +198,16 @@ def _rewriting(patch: FilePatch, rewrite: Rewrite, statements: dict[UUID, FileSt
     for prefix in structure.get("inserted", ()):
         old, new = (_without_inserted(text, prefix, patch.lines[start:end]) for text in (old, new))
     raw = "".join(patch.lines[start:end])
+    if without_bold(raw) != raw and without_bold(old) == old:
+        # The line keeps its own bold type, and a second set of marks would run into that.
+        new = without_bold(new)
     is_row = structure["form"] == "row"
     after = rewritten_row(raw, old, new) if is_row else rewritten(raw, old, new, patch.line_end)
+    for label in map(str.rstrip, structure.get("inserted", ())):
+        if with_prohibitions(after)[0].count(label) != rewrite.text.count(label):
+            raise CannotRewrite(FORBIDS)
     if after == raw:
         raise CannotRewrite("its text differs only in layout")
-    for prefix in structure.get("inserted", ()):
-        if with_prohibitions(after)[0].count(prefix.rstrip()) < rewrite.text.count(prefix.rstrip()):
-            raise CannotRewrite(GOVERNS)
     return Edit(start, end, after, rewrite.placement, rewrite, context=statement.draft.context)
 
 

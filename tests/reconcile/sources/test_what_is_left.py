@@ -83,7 +83,7 @@ def test_summaries_that_still_have_the_old_words_are_named(cli, tmp_path, old, n
 @pytest.mark.parametrize(
     ("text", "after"),
     [
-        ("## Never\n\n- Push to main.\n- Drop logs.\n", "## Never\n\n- Tea is at six.\n- Drop logs.\n"),
+        ("## Never\n\n- Push to main.\n- Drop logs.\n", None),
         ("Never do the following:\n\n- Push to main.\n", None),
         (
             "Tea is at five.\n\n## Never\n\n```sh\nrm -r build\n```\n",

@@ -151,6 +151,23 @@ def test_a_line_that_git_brought_back_has_one_memory_after_the_answer_is_undone(
     assert "The port is 80." not in from_files()
 
 
+def test_a_visit_to_an_older_branch_does_not_keep_an_undo_from_restoring_a_line(cli, tmp_path):
+    old, new = "- Use npm.\n- Ada rows.\n", "- Ada rows.\n"
+    cli("sync", notes := save(tmp_path / "n.md", old))
+    answer = overrule(LOST)
+    cli("sync", "--write")
+    for text in (old, new):
+        cli("sync", save(notes, text))
+    cli("undo", answer)
+    assert (notes.read_text(), from_files()) == (old, ["Ada rows.", LOST])
+
+
+def test_a_correction_in_bold_adds_no_marks_to_a_line_in_bold(cli, tmp_path):
+    cli("sync", notes := save(tmp_path / "n.md", "- **Package manager**: pnpm\n"))
+    cli("correct", holding("pnpm").id, "--claim", "**Package manager**: bun")
+    written_and_undone(cli, notes, b"- **Package manager**: bun\n")
+
+
 def test_a_line_that_lost_twice_comes_back_once(cli, tmp_path):
     text = "- Use npm.\n- Ada rows.\n"
     notes, answers = save(tmp_path / "n.md", text), []
@@ -290,12 +307,13 @@ def test_a_merged_text_keeps_the_wider_scope(cli, tmp_path):
 
 
 @pytest.mark.parametrize("names", [("a.md", "b.md"), ("b.md", "a.md")])
-def test_a_longer_list_of_paths_is_the_wider_scope(cli, tmp_path, names):
-    save(tmp_path / names[0], '---\npaths: ["src/**"]\n---\nThe timeout is 30.\n')
-    save(tmp_path / names[1], '---\npaths: ["src/**", "tests/**"]\n---\nThe timeout is 60.\n')
+@pytest.mark.parametrize(("narrow", "wide"), [("src/**", "src/**, tests/**"), ("**/tests/**", "")])
+def test_scopes_are_compared_by_their_paths(cli, tmp_path, names, narrow, wide):
+    save(tmp_path / names[0], f'---\npaths: "{narrow}"\n---\nThe timeout is 30.\n')
+    save(tmp_path / names[1], f'---\npaths: "{wide}"\n---\nThe timeout is 60.\n')
     cli("sync", tmp_path)
     answering.answer_item(Item.objects.pending().get().id, Answer(Action.MERGE, content="The timeout is 45."))
-    assert holding("45").context == ["Applies to: src/**, tests/**"]
+    assert holding("45").context == ([f"Applies to: {wide}"] if wide else [])
 
 
 def test_a_file_in_two_sources_counts_once_among_what_waits(cli, tmp_path):
